@@ -26,15 +26,20 @@ def sensors(dbn):
     return [name for name in dbn.variables if name.startswith("y")]
 
 
-def pyagrum_smoothing(ktbn, symbols):
-    """The time of inference alone, without entering the observations or reading the results."""
+def pyagrum_hidden_markov(ktbn, start, moves, emissions):
     model = ktbn.KTBN(2)
-    for name in "xy":
-        model.addTemporal(ktbn.LabelizedVariable(name, name, 3))
+    for name, states in zip("xy", emissions.shape, strict=True):
+        model.addTemporal(ktbn.LabelizedVariable(name, name, states))
     for arc in [("x[0]", "y[0]"), ("x[1]", "y[1]"), ("x[0]", "x[1]")]:
         model.addArc(*arc)
-    for name, table in {"x[0]": START, "x[1]": MOVES, "y[0]": EMISSIONS, "y[1]": EMISSIONS}.items():
+    for name, table in {"x[0]": start, "x[1]": moves, "y[0]": emissions, "y[1]": emissions}.items():
         model.cpt(name).fillWith(table.ravel().tolist())
+    return model
+
+
+def pyagrum_smoothing(ktbn, symbols):
+    """The time of inference alone, without entering the observations or reading the results."""
+    model = pyagrum_hidden_markov(ktbn, START, MOVES, EMISSIONS)
 
     def prepared():
         engine = ktbn.KTBNInference(model)
