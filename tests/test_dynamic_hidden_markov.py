@@ -98,3 +98,52 @@ def test_a_left_to_right_chain_whose_early_states_fade_past_the_range_of_doubles
         np.testing.assert_allclose(dbn.filter(rows, name)[name], expected, rtol=1e-9, atol=1e-305)
     best = network.mpe(unrolled(rows)).log_probability
     assert dbn.viterbi(rows).log_probability == pytest.approx(best, abs=1e-9)
+
+
+def passes_in_logarithms(start, moves, emitted):
+    """The filtered and the smoothed marginals, and ln P(e). `emitted` is indexed [step][state]."""
+    with np.errstate(divide="ignore"):
+        start, moves, emitted = np.log(start), np.log(moves), np.log(emitted)
+    forward, backward = [start + emitted[0]], [np.zeros(len(start))]
+    for ahead, behind in zip(emitted[1:], emitted[:0:-1], strict=True):
+        forward.append(np.logaddexp.reduce(forward[-1][:, None] + moves) + ahead)
+        backward.append(np.logaddexp.reduce(moves + behind + backward[-1], axis=1))
+    products = np.array(forward), np.add(forward, backward[::-1])
+    marginals = [np.exp(logs - np.logaddexp.reduce(logs, axis=1, keepdims=True)) for logs in products]
+    return *marginals, np.logaddexp.reduce(forward[-1])
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_sparse_chains_with_tiny_entries_and_evidence_that_turns(seed):
+    rng = np.random.default_rng(seed)
+    states, steps = rng.choice([2, 3, 4, 7, 12, 40]), 700
+
+    def entries(*shape):
+        return rng.random(shape) * 10.0 ** -(
+            rng.integers(0, 280, shape) * (rng.random(shape) < seed % 4 / 10)
+        )
+
+    moves = entries(states, states) * (rng.random((states, states)) < 1.5 / states) + np.eye(states)
+    emissions = entries(states, 4) ** [1, 1, 0.1, 1] * (rng.random((states, 4)) > seed % 3 / 10) + [
+        1,
+        0,
+        0,
+        0,
+    ]
+    emissions[0] += 1e-3
+    tables = [
+        t / t.sum(axis=-1, keepdims=True) for t in (entries(states), np.triu(moves, -(seed % 2)), emissions)
+    ]
+    symbols = np.repeat(rng.integers(4, size=steps), rng.choice([1, 1, 200], steps))[:steps]
+    filtered, smoothed, log_evidence = passes_in_logarithms(*tables[:2], tables[2].T[symbols])
+    dbn, rows = hidden_markov(*tables), [{"y": symbol} for symbol in symbols.tolist()]
+    for found, expected in (dbn.filter(rows, ["x"]), filtered), (dbn.smooth(rows, ["x"]), smoothed):
+        np.testing.assert_allclose(found["x"], expected, rtol=1e-7, atol=1e-320)
+        assert found.log_evidence == pytest.approx(log_evidence, rel=1e-12)
+
+
+def test_a_sequence_that_has_drifted_can_still_be_impossible():
+    dbn = hidden_markov([0.5, 0.5], np.eye(2), [[0.9, 0.1, 0, 0], [0.1, 0.8, 0.1, 0]])
+    assert dbn.filter([{"y": 0}] * 2000 + [{"y": 2}])["x"][-1].tolist() == [0, 1]
+    with pytest.raises(ss.ImpossibleEvidence, match="step 2000"):
+        dbn.smooth([{"y": 0}] * 2000 + [{"y": 3}, {"y": 0}])

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <type_traits>
 
-#include "exact/wide.hpp"
 #include "kernels/trellis.hpp"
 #include "support/buffer.hpp"
 
@@ -31,17 +30,12 @@ std::optional<std::vector<VariableId>> sensors_of(const Question& question, Vari
 
 template <class Number>
 auto matrix_of(const HiddenMarkov<Number>& hmm, const std::vector<double>& table, bool transposed) {
-  typename HiddenMarkov<Number>::Matrix matrix;
-  if constexpr (!std::is_same_v<Number, exact::Wide>) {
-    matrix.dense = allocate<Number>(hmm.width * hmm.width);
-    std::fill_n(matrix.dense.get(), hmm.width * hmm.width, Number());
-  }
-  for (std::uint32_t from = 0; from < hmm.states; ++from) {
-    for (std::uint32_t to = 0; to < hmm.states; ++to) {
+  const std::shared_ptr<Number[]> matrix = allocate<Number>(hmm.width * hmm.width);
+  std::fill_n(matrix.get(), hmm.width * hmm.width, Number());
+  for (std::size_t from = 0; from < hmm.states; ++from) {
+    for (std::size_t to = 0; to < hmm.states; ++to) {
       const double weight = table[transposed ? to * hmm.states + from : from * hmm.states + to];
-      if (weight == 0) continue;
-      if (matrix.dense) matrix.dense[from * hmm.width + to] = weight;
-      if (!matrix.dense) matrix.links.push_back({from, to, weight});
+      if (weight > 0) matrix[from * hmm.width + to] = weight;
     }
   }
   return matrix;
@@ -80,8 +74,7 @@ std::optional<HiddenMarkov<Number>> HiddenMarkov<Number>::of(const Question& que
   std::size_t rows = hmm.width;
   for (VariableId sensor : *sensors) rows += counts[sensor] + 1;
   if (rows > most_entries / hmm.width) return std::nullopt;
-  hmm.bytes =
-      2 * (rows + 1) * hmm.width * (std::is_same_v<Number, exact::Wide> ? sizeof(Link) : sizeof(Number));
+  hmm.bytes = 2 * (rows + 1) * hmm.width * sizeof(Number);
 
   for (double prior : model.slice(0).table(hmm.chain)) hmm.start.push_back(prior);
   hmm.ones.assign(hmm.states, 1);
@@ -97,7 +90,6 @@ std::optional<HiddenMarkov<Number>> HiddenMarkov<Number>::of(const Question& que
 }
 
 template struct HiddenMarkov<double>;
-template struct HiddenMarkov<exact::Wide>;
 template struct HiddenMarkov<LogMax>;
 
 }  // namespace sepset::dynamic

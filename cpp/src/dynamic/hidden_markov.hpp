@@ -13,7 +13,7 @@ namespace sepset::dynamic {
 
 /// A question whose relevant variables are one unseen chain and sensors that depend on it alone. A step is
 /// then a product with one fixed matrix, which leaves nothing to plan. Rows over the chain's states are
-/// padded with zeros to `width`. Number is LogMax for the most probable path, and otherwise double or Wide.
+/// padded with zeros to `width`. Number is LogMax for the most probable path, and otherwise double.
 template <class Number>
 struct HiddenMarkov {
   struct Sensor {
@@ -27,16 +27,6 @@ struct HiddenMarkov {
       return tables[step > 0].data() + (code + 1) * width;
     }
   };
-  struct Link {
-    std::uint32_t from, to;
-    Number weight;
-  };
-  /// Indexed [from][to]. Wide numbers have no SIMD, and are mostly needed where the matrix is sparse, so they
-  /// list its entries above zero instead.
-  struct Matrix {
-    std::shared_ptr<Number[]> dense;
-    std::vector<Link> links;
-  };
 
   /// Nothing if the question has another shape, or large tables.
   static std::optional<HiddenMarkov> of(const Question& question);
@@ -44,8 +34,8 @@ struct HiddenMarkov {
   VariableId chain = 0;
   std::size_t states = 0, width = 0;
   std::vector<Number> start, ones;
-  /// The transition and, for smoothing, its transpose.
-  Matrix forward, backward;
+  /// The transition and, for smoothing, its transpose. Both are indexed [from][to].
+  std::shared_ptr<Number[]> forward, backward;
   std::vector<Sensor> sensors;
   /// The size of all these tables.
   std::size_t bytes = 0;
