@@ -1,7 +1,9 @@
-"""Every exact query, evidence kind and budget against enumeration on seeded random networks."""
+"""Names, axes and findings of every kind reach the exact engine, and come back, in the right places.
+
+The engine's own paths are checked by cpp/tests/test_exact_random.cpp.
+"""
 
 import math
-import os
 
 import numpy as np
 import pytest
@@ -9,9 +11,7 @@ from brute_force import RandomModel
 
 import sepset as ss
 
-GROUPS = 8
-MODELS = int(os.environ.get("SEPSET_RANDOM_MODELS", "240"))
-BUDGETS = [None, 1, 600, 2_000, 8_000, 50_000]
+BUDGETS = [None, 600]
 SHAPES = [
     {"size": 6},
     {"size": 12, "most_states": 2, "most_parents": 5, "zeros": 0.05},
@@ -19,11 +19,6 @@ SHAPES = [
     {"size": 9, "most_states": 4, "most_parents": 4, "zeros": 0.6, "compact": 0.6},
     {"size": 8, "most_states": 6, "most_parents": 5, "zeros": 0.02, "compact": 0.1},
 ]
-
-
-def models(group):
-    for seed in range(group, MODELS, GROUPS):
-        yield RandomModel(seed, **SHAPES[seed % len(SHAPES)])
 
 
 def some(model, most):
@@ -79,37 +74,14 @@ def check_maxima(model, evidence, method):
         assert table[position(best.states, names)] == pytest.approx(table.max(), rel=1e-9)
 
 
-@pytest.mark.parametrize("group", range(GROUPS))
-def test_every_query_matches_enumeration(group):
-    for model in models(group):
-        for memory in (None, *model.rng.choice(BUDGETS[1:], 2).tolist()):
-            evidence, method = model.evidence(model.rng.random() / 2), ss.Exact(memory)
-            total = model.weighted(evidence).sum()
-            if total == 0:
-                check_impossible(model, evidence, method)
-            else:
-                check_sums(model, evidence, method, total)
-                check_maxima(model, evidence, method)
-
-
 @pytest.mark.parametrize("seed", range(40))
-def test_likelihoods_beyond_the_range_of_doubles_change_only_the_scale(seed):
+def test_every_query_matches_enumeration(seed):
     model = RandomModel(seed, **SHAPES[seed % len(SHAPES)])
-    scale = 1e-200 if seed % 2 else 1e200
-    weights = {
-        name: model.rng.random(n) + 0.1 for name, n in zip(model.names[:4], model.counts, strict=False)
-    }
-    plain, scaled = (
-        {
-            name: ss.Likelihood({f"s{i}": w * factor for i, w in enumerate(row)})
-            for name, row in weights.items()
-        }
-        for factor in (1, scale)
-    )
-    method, table = ss.Exact(BUDGETS[seed % len(BUDGETS)]), model.weighted(plain)
-    post = model.net.query(None, scaled, method=method)
-    assert post.log_evidence == pytest.approx(math.log(table.sum()) + 4 * math.log(scale), abs=1e-9)
-    for name in post:
-        np.testing.assert_allclose(post[name], model.marginal([name], plain) / table.sum(), rtol=1e-9, atol=0)
-    best = model.net.mpe(scaled, method=method)
-    assert table[position(best.states, model.names)] == pytest.approx(table.max(), rel=1e-9)
+    for memory in BUDGETS:
+        evidence, method = model.evidence(model.rng.random() / 2), ss.Exact(memory)
+        total = model.weighted(evidence).sum()
+        if total == 0:
+            check_impossible(model, evidence, method)
+        else:
+            check_sums(model, evidence, method, total)
+            check_maxima(model, evidence, method)
