@@ -29,12 +29,6 @@ double power_of_two(std::int64_t exponent) {
   return power;
 }
 
-std::int64_t exponent_of(double value) {
-  std::int64_t bits;
-  std::memcpy(&bits, &value, sizeof bits);
-  return (bits >> fraction_bits) - bias;
-}
-
 Wide widened(double value, std::int64_t exponent) {
   Wide result(value);
   if (value > 0) result.exponent += exponent;
@@ -95,21 +89,18 @@ double Drift::log_total(const double* message) const {
   return log_of(total);
 }
 
-void write_drifted_product(double* out, Drifted a, Drifted b, std::size_t states) {
-  constexpr std::int64_t none = std::numeric_limits<std::int64_t>::min();
-  std::int64_t top = none;
+void choose_factors(Drifted a, Drifted b, std::size_t states, double* factors) {
+  std::int64_t top = std::numeric_limits<std::int64_t>::min();
   for (std::size_t i = 0; i < states; ++i) {
-    out[i] = a.values[i] * b.values[i];
-    top = std::max(top, out[i] > 0 ? exponent_of(out[i]) + a.exponents[i] + b.exponents[i] : none);
+    const double product = a.values[i] * b.values[i];
+    if (product > 0) top = std::max(top, std::ilogb(product) + a.exponents[i] + b.exponents[i]);
   }
-  double total = 0;
   for (std::size_t i = 0; i < states; ++i) {
-    // In two halves, since a whole shift may be more than a double can hold.
-    const std::int64_t shift = std::clamp(a.exponents[i] + b.exponents[i] - top, -2 * bias, 2 * bias);
-    total += out[i] = out[i] * power_of_two(shift / 2) * power_of_two(shift - shift / 2);
+    const std::int64_t shift =
+        std::clamp(a.exponents[i] + b.exponents[i] - top + bias / 2, -2 * bias, 2 * bias);
+    factors[i] = power_of_two(shift / 2);
+    factors[states + i] = power_of_two(shift - shift / 2);
   }
-  const double factor = 1 / total;
-  for (std::size_t i = 0; i < states; ++i) out[i] *= factor;
 }
 
 }  // namespace sepset::dynamic

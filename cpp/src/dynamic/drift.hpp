@@ -52,7 +52,8 @@ class Drift {
   std::vector<exact::Wide> message_, sums_;
 };
 
-/// out = a * b, scaled to a sum of 1. `out` may be the values of `a`.
-void write_drifted_product(double* out, Drifted a, Drifted b, std::size_t states);
+/// Writes two powers of two for each state, whose product turns a.values * b.values into a multiple of a * b
+/// with its largest entry near 2^511. One whole factor may be more than a double can hold.
+void choose_factors(Drifted a, Drifted b, std::size_t states, double* factors);
 
 }  // namespace sepset::dynamic

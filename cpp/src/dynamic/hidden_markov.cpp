@@ -80,6 +80,9 @@ std::optional<HiddenMarkov<Number>> HiddenMarkov<Number>::of(const Question& que
   hmm.ones.assign(hmm.states, 1);
   hmm.start.resize(hmm.width), hmm.ones.resize(hmm.width);
   const std::vector<double> moves = model.slice(1).table(hmm.chain);
+  for (std::size_t from = 1; from < hmm.states && hmm.is_left_to_right; ++from)
+    hmm.is_left_to_right =
+        *std::max_element(&moves[from * hmm.states], &moves[from * hmm.states + from]) == 0;
   hmm.forward = matrix_of(hmm, moves, false);
   if (question.task == Task::smooth) hmm.backward = matrix_of(hmm, moves, true);
   for (VariableId sensor : *sensors) {

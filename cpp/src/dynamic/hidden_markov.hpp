@@ -36,6 +36,8 @@ struct HiddenMarkov {
   std::vector<Number> start, ones;
   /// The transition and, for smoothing, its transpose. Both are indexed [from][to].
   std::shared_ptr<Number[]> forward, backward;
+  /// Whether no transition leads to an earlier state.
+  bool is_left_to_right = true;
   std::vector<Sensor> sensors;
   /// The size of all these tables.
   std::size_t bytes = 0;

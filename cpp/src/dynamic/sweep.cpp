@@ -176,32 +176,44 @@ std::vector<std::size_t> share_out(Job& job, const std::vector<std::size_t>& pen
 
 // `pending` runs from the longest sequence to the shortest, here and below. Returns those left unanswered.
 template <class Number>
-std::vector<std::size_t> attempt_as_hidden_markov(Call& call, const std::vector<std::size_t>& pending,
-                                                  bool drifts = false) {
+std::vector<std::size_t> attempt_on_trellis(Call& call, const HiddenMarkov<Number>& hmm, bool drifts,
+                                            const std::vector<std::size_t>& pending) {
+  if (pending.empty()) return {};
   constexpr double least_threaded_operations = 2e5;
   const Question& question = call.question;
-  const auto hmm = pending.empty() ? std::nullopt : HiddenMarkov<Number>::of(question);
-  if (!hmm || (question.task == Task::smooth && !question.interface.is_target(hmm->chain))) return pending;
   const std::vector<Sequence>& sequences = question.findings.sequences;
   const auto longest = static_cast<std::size_t>(sequences[pending[0]].steps);
   const double steps = total_steps(call, pending);
   const bool threaded =
-      pending.size() > 1 && steps * static_cast<double>(hmm->width * hmm->width) > least_threaded_operations;
+      pending.size() > 1 && steps * static_cast<double>(hmm.width * hmm.width) > least_threaded_operations;
   const std::size_t workers = threaded ? std::min<std::size_t>(pending.size(), call.job.threads()) : 1;
   const std::size_t bytes =
-      hmm->bytes + workers * TrellisRun<Number>::bytes(*hmm, question.task, longest, drifts);
+      hmm.bytes + workers * TrellisRun<Number>::bytes(hmm, question.task, longest, drifts);
   if ((call.limits.memory || bytes > always_available) && bytes > memory_budget(call.limits.memory))
     return pending;
   call.total_work = static_cast<double>(call.work_done) + steps * (question.task == Task::smooth ? 2 : 1);
   const auto report = [&](std::size_t work) { call.report(work); };
   return share_out(call.job, pending, 1, workers, [&] {
-    return [&, run = TrellisRun<Number>(*hmm, question, call.sink, longest, drifts, report)](
+    return [&, run = TrellisRun<Number>(hmm, question, call.sink, longest, drifts, report)](
                Span<const std::size_t> members) mutable {
       const std::optional<Outcome> outcome = run.run(sequences[members[0]]);
       if (outcome) call.outcomes[members[0]] = *outcome;
       return outcome.has_value();
     };
   });
+}
+
+template <class Number>
+std::vector<std::size_t> attempt_as_hidden_markov(Call& call, std::vector<std::size_t> pending) {
+  // A left-to-right chain is all but sure to drift in this many steps.
+  constexpr std::int64_t long_sequence = 1000;
+  const Question& question = call.question;
+  const auto hmm = pending.empty() ? std::nullopt : HiddenMarkov<Number>::of(question);
+  if (!hmm || (question.task == Task::smooth && !question.interface.is_target(hmm->chain))) return pending;
+  if (question.task == Task::viterbi) return attempt_on_trellis(call, *hmm, false, pending);
+  if (!hmm->is_left_to_right || question.findings.sequences[pending[0]].steps < long_sequence)
+    pending = attempt_on_trellis(call, *hmm, false, pending);
+  return attempt_on_trellis(call, *hmm, true, pending);
 }
 
 // Returns the sequences that need wider numbers.
@@ -233,8 +245,7 @@ std::vector<Outcome> sweep(const Question& question, const Limits& limits, const
   std::stable_sort(pending.begin(), pending.end(),
                    [&](std::size_t a, std::size_t b) { return sequences[a].steps > sequences[b].steps; });
   pending = question.task == Task::viterbi ? attempt_as_hidden_markov<LogMax>(call, pending)
-                                           : attempt_as_hidden_markov<double>(
-                                                 call, attempt_as_hidden_markov<double>(call, pending), true);
+                                           : attempt_as_hidden_markov<double>(call, pending);
   attempt<exact::Wide>(call, attempt<double>(call, pending));
   return std::move(call.outcomes);
 }

@@ -17,14 +17,17 @@ constexpr std::size_t block_entries = 1024, operations_between_reports = 1 << 16
 std::size_t block_rows(std::size_t width) { return std::max<std::size_t>(block_entries / width, 2); }
 std::size_t table_entries(std::size_t width) { return (block_rows(width) + 1) * width; }
 
-// out = a * b, scaled to a sum of 1. A `fixed` size lets the compiler unroll this.
-template <std::size_t fixed>
-void write_product(double* out, const double* a, const double* b, std::size_t size) {
+// out[i] = term(i) / the sum of all terms, unless that sum is outside [least, most]. A `fixed` size lets the
+// compiler unroll this.
+template <std::size_t fixed, class Term>
+bool write_shares(double* out, std::size_t size, Term term, double least = 0, double most = HUGE_VAL) {
   if (fixed) size = fixed;
-  double total = a[0] * b[0];
-  for (std::size_t i = 1; i < size; ++i) total += a[i] * b[i];
+  double total = term(0);
+  for (std::size_t i = 1; i < size; ++i) total += term(i);
+  if (total < least || total > most) return false;
   const double factor = 1 / total;
-  for (std::size_t i = 0; i < size; ++i) out[i] = a[i] * b[i] * factor;
+  for (std::size_t i = 0; i < size; ++i) out[i] = term(i) * factor;
+  return true;
 }
 
 }  // namespace
@@ -45,7 +48,7 @@ TrellisRun<Number>::TrellisRun(const HiddenMarkov<Number>& hmm, const Question& 
   if constexpr (maximises) {
     origins_ = allocate<std::uint16_t>(longest * hmm.states + hmm.width);
   } else {
-    marginals_.resize(entries), zeros_.resize(hmm.states);
+    marginals_.resize(entries), zeros_.resize(drifts * hmm.states), factors_.resize(drifts * 2 * hmm.states);
     for (const auto& matrix : {hmm.forward, hmm.backward}) {
       if (drifts && matrix) drifts_.emplace_back(matrix.get(), hmm.states, hmm.width);
     }
@@ -181,39 +184,54 @@ void TrellisRun<double>::keep_forward(Block block, const std::int64_t* exponents
   }
 }
 
-// For steps from last to first.
+// Null for a step that has no result.
 template <>
-Drifted TrellisRun<double>::drifted_forward(std::int64_t step) {
-  if (stretches_.back() > step) stretches_.resize(stretches_.size() - hmm_.states - 1);
-  return {kept_forward(step), &stretches_.back() - hmm_.states};
+double* TrellisRun<double>::marginal_at(Block block, std::size_t row) {
+  const std::int64_t result = sequence_.at(block.step(row)).result;
+  double* const results = sink_.marginals[hmm_.chain];
+  return result == Cursor::none ? nullptr
+         : results              ? results + result * hmm_.states
+                                : &marginals_[row * hmm_.width];
+}
+
+template <>
+template <std::size_t fixed>
+void TrellisRun<double>::write_chain(Block block, const std::int64_t* exponents) {
+  const std::size_t states = fixed ? fixed : hmm_.states;
+  const bool smooths = task_ == Task::smooth;
+  double* const factors = factors_.data();
+  bool has_factors = false;
+  for (std::size_t row = block.skipped + 1; row <= block.rows; ++row) {
+    double* const marginal = marginal_at(block, row);
+    if (!marginal) continue;
+    const double *a = smooths ? marginal : hmm_.ones.data(),
+                 *b = &(smooths ? before_ : after_)[row * hmm_.width];
+    if (!exponents) {
+      write_shares<fixed>(marginal, states, [&](std::size_t i) { return a[i] * b[i]; });
+      continue;
+    }
+    if (smooths && stretches_.back() > block.step(row))
+      stretches_.resize(stretches_.size() - states - 1), has_factors = false;
+    const auto term = [&](std::size_t i) { return a[i] * b[i] * factors[i] * factors[states + i]; };
+    // While the total is at least 1, a term that underflows would do so in the result too.
+    if (has_factors && write_shares<fixed>(marginal, states, term, 1, 0x1p1000)) continue;
+    choose_factors({a, smooths ? &stretches_.back() - states : zeros_.data()}, {b, exponents}, states,
+                   factors);
+    has_factors = write_shares<fixed>(marginal, states, term);
+  }
 }
 
 template <>
 void TrellisRun<double>::write_marginals(Block block, const std::int64_t* exponents) {
-  const std::size_t states = hmm_.states, width = hmm_.width;
-  const auto write = states == 2 ? write_product<2> : states == 3 ? write_product<3> : write_product<0>;
-  const bool smooths = task_ == Task::smooth;
-  double* const results = sink_.marginals[hmm_.chain];
-  const auto marginal_at = [&](std::size_t row) {
-    const std::int64_t result = sequence_.at(block.step(row)).result;
-    return result == Cursor::none ? nullptr : results ? results + result * states : &marginals_[row * width];
-  };
-  for (std::size_t row = block.skipped + 1; row <= block.rows; ++row) {
-    double* const marginal = marginal_at(row);
-    const double* const message = &(smooths ? before_ : after_)[row * width];
-    if (marginal && exponents) {
-      const Drifted other =
-          smooths ? drifted_forward(block.step(row)) : Drifted{hmm_.ones.data(), zeros_.data()};
-      write_drifted_product(marginal, other, {message, exponents}, states);
-    } else if (marginal) {
-      write(marginal, smooths ? marginal : hmm_.ones.data(), message, states);
-    }
-  }
+  if (sequence_.first_shown > std::max(block.first, block.step(block.rows))) return;
+  hmm_.states == 2   ? write_chain<2>(block, exponents)
+  : hmm_.states == 3 ? write_chain<3>(block, exponents)
+                     : write_chain<0>(block, exponents);
   for (const auto& sensor : hmm_.sensors) {
     double* const own = sink_.marginals[sensor.variable];
     for (std::size_t row = block.skipped + 1; own && row <= block.rows; ++row) {
       const Cursor cursor = sequence_.at(block.step(row));
-      if (const double* chain = marginal_at(row))
+      if (const double* chain = marginal_at(block, row))
         readings_.write_marginal(sensor, cursor, block.step(row), chain,
                                  own + cursor.result * sensor.state_count);
     }

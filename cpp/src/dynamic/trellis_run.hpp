@@ -47,7 +47,9 @@ class TrellisRun {
 
   double* kept_forward(std::int64_t step) const;
   void keep_forward(Block block, const std::int64_t* exponents);
-  Drifted drifted_forward(std::int64_t step);
+  double* marginal_at(Block block, std::size_t row);
+  template <std::size_t fixed>
+  void write_chain(Block block, const std::int64_t* exponents);
   void write_marginals(Block block, const std::int64_t* exponents);
   void write_path();
 
@@ -68,6 +70,7 @@ class TrellisRun {
   std::shared_ptr<std::uint16_t[]> origins_;
   // Forward and backward, or none.
   std::vector<Drift> drifts_;
+  std::vector<double> factors_;
   // For each stretch of steps whose forward messages share their exponents: those, then its first step.
   std::vector<std::int64_t> stretches_;
   std::vector<std::int64_t> zeros_;
