@@ -19,7 +19,7 @@ def random_matrix(seed, size, zeros):
     return matrix / matrix.sum(axis=1, keepdims=True)
 
 
-@pytest.mark.parametrize("size", [1, 2, 7, 66, 203])
+@pytest.mark.parametrize("size", [1, 2, 7, 9, 17, 66, 203, 430])
 def test_distributions_match_linear_algebra(size):
     matrix = random_matrix(size, size, 0.3)
     chain = chain_of(matrix)
@@ -75,15 +75,39 @@ def test_two_wells_behind_a_barrier_beyond_the_range_of_doubles():
     assert [limit[0], limit[300]] == pytest.approx([(1 - 1e-4 / 0.4) / 2] * 2)
 
 
-def test_paths_follow_the_matrix():
-    matrix = random_matrix(1, 5, 0.3)
+def test_threads_change_no_bit():
+    chain = chain_of(random_matrix(0, 450, 0.5))
+    assert chain.stationary(threads=1) == chain.stationary(threads=3)
+    assert chain.distribution(0, 5000, threads=1) == chain.distribution(0, 5000, threads=3)
+
+
+def test_a_long_walk_has_its_closed_form():
+    size, rng = 450, np.random.default_rng(0)
+    up, down = rng.uniform(0.1, 0.5, (2, size - 1))
+    matrix = np.diag(up, 1) + np.diag(down, -1)
+    weights = np.cumprod([1, *(up / down)])
+    limit = chain_of(matrix + np.diag(1 - matrix.sum(axis=1))).stationary()
+    np.testing.assert_allclose(limit, weights / weights.sum(), rtol=1e-12)
+
+
+def test_a_chain_that_forgets_fast_keeps_its_tiny_probabilities():
+    chain = chain_of([[0.5, 0.25, 0.25], [0, 0.5, 0.5], [0, 0.25, 0.75]])
+    for steps in 60, 999, 1070:
+        assert chain.distribution(0, steps)[0] == pytest.approx(0.5**steps, rel=1e-9, abs=5e-324)
+    leaking = chain_of([[1, 1e-20], [0, 1]])
+    assert leaking.distribution(0, 10**18)[1] == pytest.approx(-math.expm1(-0.01))
+
+
+@pytest.mark.parametrize("size", [5, 12])
+def test_paths_follow_the_matrix(size):
+    matrix = random_matrix(1, size, 0.3)
     chain = chain_of(matrix)
     path = chain.sample(100_000, 3, seed=0)
     assert (len(path), path[0]) == (100_000, "3")
     assert (
         path == pickle.loads(pickle.dumps(chain)).sample(100_000, "3", seed=0) != chain.sample(100_000, 3, 1)
     )
-    counts = np.zeros((5, 5))
+    counts = np.zeros((size, size))
     for a, b in itertools.pairwise(path):
         counts[int(a), int(b)] += 1
     visits = counts.sum(axis=1, keepdims=True)

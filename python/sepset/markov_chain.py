@@ -69,9 +69,8 @@ class MarkovChain:
 
     def sample(self, steps: int, start: Start, seed: int | None = None) -> list[str]:
         """A path of `steps` states that begins at `start`: item t follows `distribution(start, t)`."""
-        codes = self._core.sample(whole_number("steps", steps, least=0), self._start(start), check_seed(seed))
-        path: list[str] = np.array(self._states, dtype=object)[codes].tolist()
-        return path
+        count = whole_number("steps", steps, least=0)
+        return self._core.sample(self._states, count, self._start(start), check_seed(seed))
 
     def _label(self, probabilities: NDArray[np.float64]) -> Marginal:
         return Marginal("state", self._states, probabilities)
@@ -82,10 +81,16 @@ class MarkovChain:
             values[find_state("state", self._states, state, error)] = value
         return values
 
-    def _start(self, start: Any) -> list[float]:
-        row = {start: 1.0} if is_name(start) else start
+    def _start(self, start: Any) -> NDArray[np.float64]:
+        if is_name(start):
+            certain = np.zeros(len(self._states))
+            certain[find_state("state", self._states, start)] = 1
+            return certain
+        if isinstance(start, Marginal) and start.states == self._states:
+            return np.asarray(start)
         try:
-            return [float(p) for p in (self._spread(row, QueryError) if isinstance(row, Mapping) else row)]
+            row = self._spread(start, QueryError) if isinstance(start, Mapping) else start
+            return np.fromiter(map(float, row), np.float64)
         except SepsetError:
             raise
         except (TypeError, ValueError):

@@ -6,6 +6,8 @@
 
 #include "markov/classes.hpp"
 #include "markov/matrices.hpp"
+#include "markov/paths.hpp"
+#include "markov/stationary.hpp"
 #include "model/names.hpp"
 #include "sampling/random.hpp"
 #include "sepset/errors.hpp"
@@ -36,14 +38,14 @@ void normalise_start(std::vector<double>& start, std::size_t size) {
     if (!(probability >= 0))
       throw QueryError("start holds " + show(probability) + ", which is no probability");
   }
-  const double total = std::accumulate(start.begin(), start.end(), 0.0);
+  const double total = markov::sum_of(start.data(), size);
   if (std::abs(total - 1) > row_sum_tolerance) throw QueryError("start sums to " + show(total) + ", not 1");
   for (double& probability : start) probability /= total;
 }
 
 // Whether every row is within epsilon of the limit, in total variation.
-bool is_mixed(Span<const double> rows, const std::vector<double>& limit, double epsilon) {
-  for (std::size_t start = 0; start < rows.size(); start += limit.size()) {
+bool is_mixed(const double* rows, const std::vector<double>& limit, double epsilon) {
+  for (std::size_t start = 0; start < limit.size() * limit.size(); start += limit.size()) {
     double distance = 0;
     for (std::size_t j = 0; j < limit.size(); ++j) distance += std::abs(rows[start + j] - limit[j]);
     // A tie counts as mixed, whichever way it was rounded.
@@ -66,21 +68,27 @@ std::vector<double> MarkovChain::distribution(std::vector<double> start, std::ui
   Job job(control);
   const std::size_t size = states().size();
   normalise_start(start, size);
-  std::vector<double> squared;
-  Span<const double> power = transition();
+  markov::Matrix squared;
+  const double* power = transition().data();
   // A squaring halves the steps that are left, and is made while that saves more than it costs.
-  for (; static_cast<double>(steps / 2) * matrix_advantage > static_cast<double>(size); steps /= 2) {
-    if (steps % 2) start = markov::multiply(start, power, size, job);
-    power = squared = markov::multiply(power, power, size, job);
+  const auto repays_squaring = [&] {
+    return static_cast<double>(steps / 2) * matrix_advantage > static_cast<double>(size);
+  };
+  for (; repays_squaring(); steps /= 2) {
+    if (const double enough = markov::steps_to_forget(power, size); enough < static_cast<double>(steps))
+      steps = static_cast<std::uint64_t>(enough);
+    if (!repays_squaring()) break;
+    if (steps % 2) start = markov::multiply(start, power, job);
+    power = (squared = markov::multiply(power, power, size, job)).get();
   }
-  for (; steps > 0; --steps) start = markov::multiply(start, power, size, job);
+  for (; steps > 0; --steps) start = markov::multiply(start, power, job);
   return start;
 }
 
 std::vector<double> MarkovChain::stationary(const Control& control) const {
   Job job(control);
   const markov::ClosedClass closed = markov::only_closed_class(*this, "unique stationary distribution");
-  return markov::solve_stationary(transition(), states().size(), closed.states, job);
+  return markov::solve_stationary(transition().data(), states().size(), closed.states, job);
 }
 
 std::uint64_t MarkovChain::mixing_time(double epsilon, const Control& control) const {
@@ -96,21 +104,21 @@ std::uint64_t MarkovChain::mixing_time(double epsilon, const Control& control) c
                      ", so its distribution cycles for ever; the lazy chain (P + I) / 2 does mix");
   }
   const std::size_t size = states().size();
-  const std::vector<double> limit = markov::solve_stationary(transition(), size, closed.states, job);
+  const std::vector<double> limit = markov::solve_stationary(transition().data(), size, closed.states, job);
   if (1 - *std::min_element(limit.begin(), limit.end()) <= epsilon) return 0;
   // The distance never grows, so doubling and then bisecting finds the first time.
-  std::vector<std::vector<double>> powers{{transition().begin(), transition().end()}};
-  while (!is_mixed(powers.back(), limit, epsilon)) {
+  std::vector<std::shared_ptr<const double[]>> powers{{markov::Matrix(), transition().data()}};
+  while (!is_mixed(powers.back().get(), limit, epsilon)) {
     if (powers.size() > most_doublings) throw TooExpensive("the chain has not mixed after 2^62 steps");
-    powers.push_back(markov::multiply(powers.back(), powers.back(), size, job));
+    powers.push_back(markov::multiply(powers.back().get(), powers.back().get(), size, job));
   }
   powers.pop_back();
   if (powers.empty()) return 1;
-  std::vector<double> unmixed = std::move(powers.back());
+  auto unmixed = std::move(powers.back());
   std::uint64_t steps = std::uint64_t{1} << (powers.size() - 1);
   for (std::size_t bit = powers.size() - 1; bit-- > 0;) {
-    std::vector<double> later = markov::multiply(unmixed, powers[bit], size, job);
-    if (is_mixed(later, limit, epsilon)) continue;
+    markov::Matrix later = markov::multiply(unmixed.get(), powers[bit].get(), size, job);
+    if (is_mixed(later.get(), limit, epsilon)) continue;
     unmixed = std::move(later);
     steps += std::uint64_t{1} << bit;
   }
@@ -122,32 +130,18 @@ std::vector<StateId> MarkovChain::sample(std::size_t steps, std::vector<double> 
   Job job(control);
   const std::size_t size = states().size();
   normalise_start(start, size);
-  // Python lists the names, at a pointer a step, by way of an array of the same size.
-  if (steps > (1 << 20) && steps > available_memory() / (sizeof(StateId) + 2 * sizeof(void*))) {
+  // Python lists the names, at a pointer a step.
+  if (steps > (1 << 20) && steps > available_memory() / (sizeof(StateId) + sizeof(void*))) {
     throw TooExpensive("a path of " + std::to_string(steps) +
                        " steps does not fit in memory; draw it in parts");
   }
+  std::vector<StateId> path(steps);
+  if (steps == 0) return path;
   sampling::Random random(sampling::choose_seed(seed), 0);
   std::partial_sum(start.begin(), start.end(), start.begin());
-  // Running sums of the rows that the path has visited.
-  std::vector<std::vector<double>> sums(size);
-  const double* current = start.data();
-  std::vector<StateId> path(steps);
-  for (std::size_t step = 0; step < steps; ++step) {
-    if (step % 16384 == 0) job.poll();
-    // The first sum above the draw, by a bisection with no branch to mispredict.
-    const double draw = random.uniform() * current[size - 1];
-    std::size_t state = 0;
-    for (std::size_t left = size; left > 1; left -= left / 2) {
-      state += (current[state + left / 2 - 1] <= draw) * (left / 2);
-    }
-    path[step] = static_cast<StateId>(state);
-    if (sums[state].empty()) {
-      const Span<const double> row = transition().subspan(state * size, size);
-      std::partial_sum(row.begin(), row.end(), std::back_inserter(sums[state]));
-    }
-    current = sums[state].data();
-  }
+  const auto first = std::upper_bound(start.begin(), start.end(), random.uniform() * start.back());
+  path[0] = static_cast<StateId>(first - start.begin());
+  step_.derived<markov::Paths>().extend(path, random, job);
   return path;
 }
 

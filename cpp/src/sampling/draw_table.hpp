@@ -27,7 +27,6 @@ class DrawTable {
 
   const double* probabilities_;
   std::size_t rows_, states_;
-  unsigned slot_bits_ = 0;
   // Indexed [state but the last][padded row].
   std::vector<std::uint16_t> thresholds_;
   // Indexed [row][slot].
