@@ -28,28 +28,41 @@ TARGETS = {
 HEURISTICS = ["min-weight", "weighted-min-fill", "auto"]
 
 
-def pyagrum_size(network):
-    if not (pyagrum := harness.optional("pyagrum")):
-        return None
+def pyagrum_result(pyagrum, network):
+    """Its total clique size, and its seconds."""
     model = harness.pyagrum_model(network)
-    tree = pyagrum.JunctionTreeGenerator().junctionTree(model)
-    return sum(math.prod(model.variable(v).domainSize() for v in tree.clique(node)) for node in tree.nodes())
+
+    def triangulate():
+        return pyagrum.JunctionTreeGenerator().junctionTree(model)
+
+    tree = triangulate()
+    size = sum(math.prod(model.variable(v).domainSize() for v in tree.clique(node)) for node in tree.nodes())
+    return size, harness.median_time(triangulate, seconds=0.2)
 
 
 def main():
-    seconds = harness.scaled(1.0, 0.1)
-    columns = ["network", "pyAgrum", *HEURISTICS, "auto takes", f"{seconds:g} s search", "target"]
+    seconds, pyagrum = harness.scaled(1.0, 0.1), harness.optional("pyagrum")
+    columns = ["network", "pyAgrum", *HEURISTICS, "auto's lead", f"{seconds:g} s search", "target"]
     table = harness.Table("Total clique size", *columns)
-    shares = []
+    shares, leads, peer_shares = [], [], []
     for name in harness.chosen(TARGETS):
         network = harness.load(name)
-        peer = pyagrum_size(network)
         sizes = [network.triangulate(heuristic).size for heuristic in HEURISTICS]
-        took = harness.duration(harness.time_once(network.triangulate))
         searched = network.triangulate(seconds=seconds).size
         shares.append(searched / TARGETS[name])
+        peer = lead = None
+        if pyagrum:
+            peer_size, peer_seconds = pyagrum_result(pyagrum, network)
+            leads.append(peer_seconds / harness.median_time(network.triangulate))
+            peer_shares.append(sizes[-1] / peer_size)
+            peer, lead = f"{peer_size:,}", harness.times(leads[-1])
         cells = [f"{size:,}" for size in (*sizes, searched, TARGETS[name])]
-        table.row(name, peer and f"{peer:,}", *cells[:-2], took, *cells[-2:])
+        table.row(name, peer, *cells[:-2], lead, *cells[-2:])
+    if leads:
+        harness.report("Default triangulation against pyAgrum's time, worst", min(leads), at_least=2)
+        harness.report(
+            "Its size as a share of pyAgrum's, worst", max(peer_shares), at_most=1, show="{:.1%}".format
+        )
     if shares:
         label = f"Total clique size after {seconds:g} s as a share of its target"
         harness.report(f"{label}, worst", max(shares), at_most=1, show="{:.1%}".format)

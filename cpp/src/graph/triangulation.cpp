@@ -62,11 +62,13 @@ Elimination restart(Heuristic heuristic, const Hypergraph& graph, double seconds
 }
 
 Elimination search(const Hypergraph& graph, std::optional<double> seconds, Job& job) {
+  // A few greedy passes' worth, which brings most of what annealing can gain.
+  constexpr double steps_per_variable = 1600;
   constexpr double unlimited = std::numeric_limits<double>::infinity();
   Elimination start = graph::quick_order(graph, job);
   const graph::SearchBudget budget =
       seconds ? graph::SearchBudget{unlimited, unlimited, *seconds - job.elapsed()}
-              : graph::SearchBudget{unlimited, std::min(5e4 * graph.variable_count(), 2e8)};
+              : graph::SearchBudget{unlimited, steps_per_variable * graph.variable_count()};
   return graph::improve_order(graph, std::move(start), budget, job);
 }
 
