@@ -1,8 +1,11 @@
-"""Reading the large networks in each format, beside the faster of pyAgrum and pgmpy."""
+"""Loading, saving, building and reading models, small and large, beside pyAgrum, pgmpy and R bnlearn."""
 
+import itertools
 import logging
+import pickle
 import tempfile
 import warnings
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
 
@@ -10,74 +13,174 @@ import harness
 
 import sepset as ss
 
-LARGE = ["mildew", "diabetes", "barley", "pathfinder", "munin"]
-# Format: (the extension that pyAgrum expects, pgmpy's reader, the target).
-FORMATS = {
-    "bif": ("bif", "BIFReader", 10),
-    "net": ("net", "NETReader", 10),
-    "uai": ("uai", "UAIReader", 10),
-    "xmlbif": ("bifxml", "XMLBIFReader", 2),
-    "xdsl": ("xdsl", "XDSLReader", 2),
+NETWORKS = ["asia", "alarm", "andes", "mildew", "diabetes", "barley", "pathfinder", "munin"]
+PEERS = ["pyAgrum", "pgmpy", "bnlearn"]
+# Format: the extension that pyAgrum expects.
+FORMATS = {"bif": "bif", "net": "net", "uai": "uai", "xmlbif": "bifxml", "xdsl": "xdsl"}
+# Past this many table entries, pgmpy takes minutes over the formats that are not XML.
+MOST_FOR_PGMPY = 1000
+
+BNLEARN = """
+library(bnlearn)
+files <- commandArgs(TRUE)
+timed <- function(what, call) {
+  count <- 0
+  start <- Sys.time()
+  while ((spent <- as.numeric(Sys.time() - start, units = "secs")) < 0.2) { call(); count <- count + 1 }
+  cat(what, spent / count, "\\n")
 }
+fit <- read.bif(files[1])
+timed("load bif", function() read.bif(files[1]))
+timed("load net", function() read.net(files[2]))
+timed("load dsc", function() read.dsc(files[3]))
+timed("save bif", function() write.bif(tempfile(), fit))
+timed("save net", function() write.net(tempfile(), fit))
+"""
+BNLEARN_DSC = "library(bnlearn); files <- commandArgs(TRUE); write.dsc(files[2], read.bif(files[1]))"
 
 
-def with_plain_states(network):
-    """pyAgrum refuses some of the real names of states, so every file written here has plain ones."""
-    return ss.Network(
-        [
-            ss.Node(v, [f"s{i}" for i in range(len(network.states(v)))], network.table(v), network.parents(v))
-            for v in network.variables
+def plain_parts(network):
+    """(name, states, table, parents) for each variable. pyAgrum refuses some of the real names of states."""
+    return [
+        (v, [f"s{i}" for i in range(len(network.states(v)))], network.table(v), network.parents(v))
+        for v in network.variables
+    ]
+
+
+def build(parts):
+    return ss.Network([ss.Node(*part) for part in parts], "plain")
+
+
+def build_pyagrum(pyagrum, parts):
+    model = pyagrum.BayesNet("plain")
+    for name, states, _, _ in parts:
+        model.add(pyagrum.LabelizedVariable(name, name, states))
+    model.beginTopologyTransformation()
+    for name, _, _, parents in parts:
+        for parent in reversed(parents):
+            model.addArc(parent, name)
+    model.endTopologyTransformation()
+    for name, _, table, _ in parts:
+        model.cpt(name).fillWith(table)
+    return model
+
+
+def build_pgmpy(parts):
+    from pgmpy.factors.discrete import TabularCPD
+    from pgmpy.models import DiscreteBayesianNetwork
+
+    model = DiscreteBayesianNetwork([(parent, part[0]) for part in parts for parent in part[3]])
+    model.add_nodes_from(part[0] for part in parts)
+    states_of = {name: states for name, states, _, _ in parts}
+    for name, states, table, parents in parts:
+        columns, labels = table.reshape(-1, len(states)).T, {v: states_of[v] for v in (name, *parents)}
+        model.add_cpds(TabularCPD(name, len(states), columns, parents, table.shape[:-1], labels))
+    return model
+
+
+def model_calls(parts):
+    """For each call: sepset's, pyAgrum's and pgmpy's."""
+    pyagrum, pgmpy = harness.optional("pyagrum"), harness.optional("pgmpy")
+    ours, names = build(parts), [part[0] for part in parts]
+    gum, pgm = pyagrum and build_pyagrum(pyagrum, parts), pgmpy and build_pgmpy(parts)
+    fixed = next(name for name, _, _, parents in parts if parents)
+
+    def for_all(call):
+        return lambda: [call(name) for name in names]
+
+    return {
+        "build": [lambda: build(parts), lambda: build_pyagrum(pyagrum, parts), lambda: build_pgmpy(parts)],
+        "table": [
+            for_all(ours.table),
+            for_all(lambda name: gum.cpt(name).toarray()),
+            for_all(lambda name: pgm.get_cpds(name).values.copy()),
         ],
-        "plain",
-    )
+        "markov_blanket": [
+            for_all(ours.markov_blanket),
+            for_all(lambda name: pyagrum.MarkovBlanket(gum, name).nodes()),
+            for_all(lambda name: pgm.get_markov_blanket(name)),
+        ],
+        "mutilate": [
+            lambda: ours.mutilate({fixed: "s0"}),
+            lambda: pyagrum.mutilateBN(gum, {fixed: "s0"}),
+            lambda: pgm.do([fixed]),
+        ],
+        "pickle": [lambda model=model: pickle.loads(pickle.dumps(model)) for model in (ours, gum, pgm)],
+    }
 
 
-def peer_time(read):
-    """None if the peer cannot read the file."""
+def file_calls(network, format, path, small):
+    """Likewise. "save" makes a new file each time, and "replace" writes over one."""
+    pyagrum = harness.optional("pyagrum")
+    pgmpy = (small or format in ("xmlbif", "xdsl")) and harness.optional("pgmpy.readwrite")
+    gum, pgm = pyagrum and network.to_pyagrum(), pgmpy and network.to_pgmpy()
+    fresh = (f"{path}.{number}.{FORMATS[format]}" for number in itertools.count())
+    savers = [
+        network.save,
+        lambda target: pyagrum.saveBN(gum, target, allowModificationWhenSaving=True),
+        lambda target: getattr(pgmpy, f"{format.upper()}Writer")(pgm).write(target),
+    ]
+    return {
+        f"load {format}": [
+            lambda: ss.load(path),
+            lambda: pyagrum.loadBN(path),
+            lambda: getattr(pgmpy, f"{format.upper()}Reader")(path).get_model(),
+        ],
+        f"save {format}": [lambda save=save: save(next(fresh)) for save in savers],
+        f"replace {format}": [partial(save, next(fresh)) for save in savers],
+    }
+
+
+def seconds(call):
+    return harness.median_time(call, repeats=harness.scaled(201, 21), seconds=harness.scaled(0.3, 0.05))
+
+
+def peer_seconds(call):
+    """None if the peer is missing, or cannot do this."""
     try:
-        return harness.median_time(read, seconds=harness.scaled(1.0, 0.1))
+        return seconds(call)
     except Exception:
         return None
 
 
-def peer_times(path, format):
-    """pgmpy is timed on the XML formats only: its other readers are far slower than pyAgrum's."""
-    pyagrum = harness.optional("pyagrum")
-    pgmpy = harness.optional("pgmpy.readwrite") if format in ("xmlbif", "xdsl") else None
-    return [
-        pyagrum and peer_time(lambda: pyagrum.loadBN(str(path))),
-        pgmpy and peer_time(lambda: getattr(pgmpy, FORMATS[format][1])(str(path)).get_model()),
-    ]
+def measure(name, folder):
+    """For each call, the times of sepset and of each of PEERS."""
+    parts = plain_parts(harness.load(name))
+    network, small = build(parts), sum(part[2].size for part in parts) <= MOST_FOR_PGMPY
+    paths = {
+        format: str(Path(folder, f"{name}.{FORMATS.get(format, format)}")) for format in [*FORMATS, "json"]
+    }
+    calls = model_calls(parts)
+    for format, path in paths.items():
+        network.save(path)
+        calls |= file_calls(network, format, path, small) if format in FORMATS else {}
+    calls["load json"] = [partial(ss.load, paths["json"])]
+    in_r = {}
+    if small and harness.find_rscript():
+        harness.run_r(BNLEARN_DSC, paths["bif"], dsc := Path(folder, f"{name}.dsc"))
+        calls["load dsc"] = [partial(ss.load, dsc)]
+        lines = harness.run_r(BNLEARN, paths["bif"], paths["net"], dsc).splitlines()
+        in_r = {call: float(time) for call, time in (line.rsplit(maxsplit=1) for line in lines)}
+    for call, (ours, *peers) in calls.items():
+        yield call, [seconds(ours), *(map(peer_seconds, peers) if peers else [None, None]), in_r.get(call)]
 
 
 def main():
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
-    table = harness.Table("Reading model files", "network", "format", "sepset", "pyAgrum", "pgmpy", "ratio")
-    ratios = {format: {} for format in FORMATS}
-    with tempfile.TemporaryDirectory() as folder:
-        for name in harness.chosen(harness.scaled(LARGE, LARGE[:2])):
-            network = with_plain_states(harness.load(name))
-            for format, (extension, _, _) in FORMATS.items():
-                path = harness.unzipped(name) if format == "bif" else Path(folder, f"{name}.{extension}")
-                if format != "bif":
-                    network.save(path)
-                ours, peers = harness.median_time(partial(ss.load, path)), peer_times(path, format)
-                if any(peers):
-                    ratios[format][name] = min(filter(None, peers)) / ours
-                ratio = ratios[format].get(name)
+    table = harness.Table("Models and their files", "network", "call".ljust(14), "sepset", *PEERS, "ratio")
+    ratios = defaultdict(list)
+    for name in harness.chosen(harness.scaled(NETWORKS, NETWORKS[:2])):
+        with tempfile.TemporaryDirectory() as folder:
+            for call, (ours, *peers) in measure(name, folder):
+                ratio = min(filter(None, peers)) / ours if any(peers) else None
                 timings = [timing and harness.duration(timing) for timing in (ours, *peers)]
-                table.row(name, format, *timings, ratio and harness.times(ratio))
-            network.save(path := Path(folder, f"{name}.json"))
-            table.row(
-                name, "json", harness.duration(harness.median_time(partial(ss.load, path))), *[None] * 3
-            )
-    for format, (_, _, target) in FORMATS.items():
-        what = f"Reading {format.upper()} against the faster peer, worst"
-        if ratios[format]:
-            harness.report(what, min(ratios[format].values()), at_least=target)
-        else:
-            harness.skip(what, "no peer read the files")
+                table.row(name, call, *timings, ratio and harness.times(ratio))
+                ratios[call] += [ratio] if ratio else []
+    print()
+    for call, found in ratios.items():
+        if found:
+            harness.report(f"{call} against the fastest peer, worst", min(found), at_least=2)
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ def test_a_bad_row_names_its_table(tmp_path, format):
 @pytest.mark.parametrize(
     ("format", "old", "new", "cause"),
     [
-        ("bif", "(a1, b2) 1, 0;", "", r"incomplete.*\(a1, b2\)"),
+        ("bif", "(a1, b2) 1, 0;", "", r"incomplete.*\(a=a1, b=b2\)"),
         ("bif", "(a1, b2)", "(a1, b1)", "repeats the row"),
         ("bif", "(a1, b2)", "(a1, b3)", "no state 'b3'"),
         ("bif", "discrete [ 2 ] { a0", "continuous [ 2 ] { a0", "continuous"),
@@ -73,8 +73,8 @@ def test_a_bad_row_names_its_table(tmp_path, format):
         ("uai", "0.45 1 0\n", "0.45 0.125 0.87", "cut short"),
         ("xmlbif", "nature", "decision", "influence diagram"),
         ("xmlbif", "0.5 0.25 0.25", "0.5 0.5", "expected 3"),
-        ("xmlbif", "<BIF ", '<!DOCTYPE BIF [<!ENTITY e SYSTEM "model.xmlbif">]><BIF ', "entity 'e'"),
-        ("xmlbif", '<BIF VERSION="0.3">', '<!DOCTYPE BIF SYSTEM "model.dtd"><BIF>&e;', "entity 'e'"),
+        ("xmlbif", "<BIF ", '<!DOCTYPE BIF [<!ENTITY e SYSTEM "model.xmlbif">]><BIF ', "ENTITY"),
+        ("xmlbif", '<BIF VERSION="0.3">', '<!DOCTYPE BIF SYSTEM "model.dtd"><BIF>&e;', "'&e;'"),
         ("xdsl", "<nodes>", '<nodes><noisyadder id="n"/>', "noisyadder"),
         ("xdsl", 'id="c">', 'id="c" dynamic="terminal">', "terminal"),
         ("xdsl", 'id="a">', 'id="a" dynamic="plate">', "static node 'c'"),

@@ -1,6 +1,6 @@
 #include "sepset/dynamic_network.hpp"
 
-#include "common.hpp"
+#include "nodes.hpp"
 
 namespace sepset::bindings {
 namespace {

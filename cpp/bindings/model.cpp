@@ -1,23 +1,19 @@
-#include "common.hpp"
+#include <cstring>
+
+#include "model/builder.hpp"
 #include "model/names.hpp"
+#include "model/packing.hpp"
+#include "nodes.hpp"
 #include "sepset/evidence.hpp"
-#include "sepset/formats.hpp"
-#include "sepset/network.hpp"
 
 namespace sepset::bindings {
 namespace {
 
-using Names = std::vector<std::string>;
 using RawFindings = std::vector<std::tuple<VariableId, StateId, std::vector<double>>>;
 
 template <class T>
 std::vector<T> listed(Span<const T> values) {
   return {values.begin(), values.end()};
-}
-
-template <class T>
-py::array_t<T> copied(const std::vector<T>& values) {
-  return to_array(std::vector<T>(values));
 }
 
 std::optional<std::string_view> as_text(py::handle object) {
@@ -63,55 +59,62 @@ Evidence unpickle_evidence(const RawFindings& raw) {
   return Evidence(std::move(findings));
 }
 
-py::tuple distribution_of(const Node& node) {
-  if (const auto* table = std::get_if<Table>(&node.distribution)) {
-    return py::make_tuple("table", copied(table->probabilities));
+Network build(const py::iterable& nodes, std::string title) {
+  const Control control = make_control({}, Py_None);
+  Job job(control);
+  NetworkBuilder builder(job);
+  Node node;
+  for (const py::handle raw : nodes) {
+    read_node(raw, node);
+    builder.add(node);
   }
-  if (const auto* noisy = std::get_if<NoisyMax>(&node.distribution)) {
-    return py::make_tuple("noisy_max", copied(noisy->effects), copied(noisy->leak), noisy->strongest_first);
-  }
-  return py::make_tuple("deterministic", copied(std::get<Deterministic>(node.distribution).outcomes));
+  return builder.finish(std::move(title));
 }
 
-Node make_node(std::string name, Names states, Names parents, const py::tuple& distribution) {
-  Node node{std::move(name), std::move(states), std::move(parents), {}};
-  const auto kind = distribution[0].cast<std::string>();
-  const auto numbers = [&](int index) { return to_vector(distribution[index].cast<Array<double>>()); };
-  if (kind == "table") {
-    node.distribution = Table{numbers(1)};
-  } else if (kind == "noisy_max") {
-    node.distribution = NoisyMax{numbers(1), numbers(2), distribution[3].cast<bool>()};
-  } else {
-    node.distribution = Deterministic{to_vector(distribution[1].cast<Array<StateId>>())};
-  }
-  return node;
+py::list names_of(const Network& network, Span<const VariableId> variables) {
+  py::list names(variables.size());
+  for (std::size_t i = 0; i < variables.size(); ++i) names[i] = py::str(network.name(variables[i]));
+  return names;
+}
+
+py::array_t<double> table_of(const Network& network, std::string_view name) {
+  const VariableId variable = network.id(name);
+  std::vector<py::ssize_t> shape;
+  shape.reserve(network.parents(variable).size() + 1);
+  for (VariableId parent : network.parents(variable)) shape.push_back(network.state_count(parent));
+  shape.push_back(network.state_count(variable));
+  const Cpt& cpt = network.cpt(variable);
+  if (cpt.kind != Cpt::Kind::table) return to_array(network.table(variable)).reshape(std::move(shape));
+  py::array_t<double> table(std::move(shape));
+  std::memcpy(table.mutable_data(), cpt.values, cpt.rows * cpt.state_count * sizeof(double));
+  return table;
+}
+
+py::bytes pickle_network(const Network& network) {
+  std::size_t size = 0;
+  pack(network, [&](std::string_view piece) { size += piece.size(); });
+  py::bytes packed(nullptr, size);
+  char* end = PyBytes_AsString(packed.ptr());
+  pack(network, [&](std::string_view piece) { end += piece.copy(end, piece.size()); });
+  return packed;
+}
+
+Network unpickle_network(const py::bytes& packed) {
+  const Control control = make_control({}, Py_None);
+  Job job(control);
+  return unpack(packed, job);
 }
 
 const Topic topic("model", [](py::module_& module) {
-  py::class_<Node>(module, "Node")
-      .def(py::init(&make_node))
-      .def_readonly("name", &Node::name)
-      .def_readonly("states", &Node::states)
-      .def_readonly("parents", &Node::parents)
-      .def_property_readonly("distribution", &distribution_of)
-      .def(py::pickle(
-          [](const Node& node) {
-            return py::make_tuple(node.name, node.states, node.parents, distribution_of(node));
-          },
-          [](const py::tuple& parts) {
-            return make_node(parts[0].cast<std::string>(), parts[1].cast<Names>(), parts[2].cast<Names>(),
-                             parts[3]);
-          }));
-
   py::class_<Network>(module, "Network")
-      .def(py::init<std::vector<Node>, std::string>(), py::call_guard<GilReleased>())
+      .def(py::init(&build))
       .def("title", &Network::title)
       .def("size", &Network::size)
       .def("names",
            [](const Network& network) {
-             Names names;
+             py::list names;
              for (VariableId variable = 0; variable < network.size(); ++variable)
-               names.push_back(network.name(variable));
+               names.append(network.name(variable));
              return names;
            })
       .def("name", &Network::name)
@@ -123,14 +126,24 @@ const Topic topic("model", [](py::module_& module) {
            [](const Network& network, VariableId variable) { return listed(network.children(variable)); })
       .def("markov_blanket", &Network::markov_blanket)
       .def("id", &Network::id)
-      .def("state_id", &Network::state_id)
+      .def("find", &Network::find)
       .def("node", &Network::node)
-      .def("table",
-           [](const Network& network, VariableId variable) { return to_array(network.table(variable)); })
       .def("mutilate", &Network::mutilate)
-      // The JSON format is versioned, so a pickle opens in later releases too.
-      .def(py::pickle([](const Network& network) { return py::bytes(serialize(network, Format::json)); },
-                      [](const py::bytes& text) { return parse(text, Format::json, "<pickle>"); }));
+      // These take and give names, so that each is one call from Python.
+      .def("parents_of",
+           [](const Network& network, std::string_view name) {
+             return names_of(network, network.parents(network.id(name)));
+           })
+      .def("children_of",
+           [](const Network& network, std::string_view name) {
+             return names_of(network, network.children(network.id(name)));
+           })
+      .def("markov_blanket_of",
+           [](const Network& network, std::string_view name) {
+             return names_of(network, network.markov_blanket(network.id(name)));
+           })
+      .def("table_of", &table_of)
+      .def(py::pickle(&pickle_network, &unpickle_network));
 
   py::class_<Evidence>(module, "Evidence")
       .def("findings", &findings_of)

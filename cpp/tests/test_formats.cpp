@@ -31,6 +31,7 @@ int main() {
   CHECK_THROWS(ModelError, save(Network({{"a b", {"x"}, {}, Table{{1}}}}), folder / "asia.NET"));
   CHECK(load(folder / "asia.NET").size() == asia.size());
   CHECK_THROWS(ModelError, save(asia, folder / "asia.dne"));
+  save(asia, folder / "asia.xdsl");
   CHECK_THROWS(ModelError, load(folder / "asia.xdsl"));
   CHECK_THROWS(ParseError, load(folder / "asia.bif", Format::net));
   CHECK_THROWS(std::system_error, load(folder / "missing.bif"));
@@ -39,6 +40,6 @@ int main() {
   std::ofstream(folder / "asia.evid") << "2\n1 6 0\n2 0 1 3 0\n";
   CHECK(load_evidence(folder / "asia.evid") == (std::vector<ObservedStates>{{{6, 0}}, {{0, 1}, {3, 0}}}));
 
-  CHECK(std::distance(fs::directory_iterator(folder), fs::directory_iterator()) == 6);
+  CHECK(std::distance(fs::directory_iterator(folder), fs::directory_iterator()) == 7);
   fs::remove_all(folder);
 }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import os
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from operator import getitem
@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._core import model
+from .base_network import BaseNetwork
 from .errors import ModelError, QueryError
 from .evidence import Evidence, read_evidence
 from .exact import DEFAULT_EXACT, Exact
@@ -30,7 +31,7 @@ if TYPE_CHECKING:
     from .triangulation import Triangulation
 
 
-class Network:
+class Network(BaseNetwork[model.Network]):
     """An immutable discrete Bayesian network, built from nodes in any order. Threads may share one.
 
     In every call, `threads=None` uses the cores that the process may use, and `progress` is called now and
@@ -43,18 +44,13 @@ class Network:
             if not isinstance(node, BaseNode):
                 raise ModelError(f"a Network is built from nodes such as sepset.Node, not {node!r}")
         states = {node.name: node.states for node in nodes}
-        # With a repeated name no table can be read; the core then refuses that name first.
-        states_of = states.__getitem__ if len(states) == len(nodes) else dict[str, Any]().__getitem__
-        self._core = model.Network([node._to_core(states_of) for node in nodes], str(title))
-
-    @classmethod
-    def _from_core(cls, core: model.Network) -> Network:
-        network = cls.__new__(cls)
-        network._core = core
-        return network
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self._from_core, (self._core,)
+        if len(states) < len(nodes):
+            repeated = Counter(node.name for node in nodes).most_common(1)[0][0]
+            raise ModelError(f"the name {repeated!r} is repeated")
+        states_of = states.__getitem__
+        self._core = model.Network(
+            (node._to_core(states_of) for node in nodes), to_name(str(title), ModelError)
+        )
 
     def __repr__(self) -> str:
         return f"<Network {self.title!r} with {len(self)} variables>"
@@ -63,7 +59,7 @@ class Network:
         return self._core.size()
 
     def __contains__(self, variable: object) -> bool:
-        return str(variable) in self._all_labels.states
+        return self._core.find(str(variable).encode(errors="surrogatepass")) is not None
 
     @property
     def title(self) -> str:
@@ -79,19 +75,18 @@ class Network:
 
     def parents(self, variable: Name) -> list[str]:
         """In the order of the axes of its table."""
-        return [self._names[i] for i in self._core.parents(self._id(variable))]
+        return self._core.parents_of(to_name(variable))
 
     def children(self, variable: Name) -> list[str]:
-        return [self._names[i] for i in self._core.children(self._id(variable))]
+        return self._core.children_of(to_name(variable))
 
     def markov_blanket(self, variable: Name) -> list[str]:
         """Its parents, its children and their other parents."""
-        return [self._names[i] for i in self._core.markov_blanket(self._id(variable))]
+        return self._core.markov_blanket_of(to_name(variable))
 
     def table(self, variable: Name) -> NDArray[np.float64]:
         """A copy of its full table, shaped `(*parents, own states)`."""
-        shape = [len(self.states(member)) for member in (*self.parents(variable), variable)]
-        return self._core.table(self._id(variable)).reshape(shape)
+        return self._core.table_of(to_name(variable))
 
     def node(self, variable: Name) -> BaseNode:
         """The node that rebuilds a variable, in its compact form."""
@@ -104,12 +99,6 @@ class Network:
             raise QueryError(f"the assignment is a dict from variable to state, not {assignment!r}")
         fixed = [(self._id(v), find_state(to_name(v), self.states(v), s)) for v, s in assignment.items()]
         return self._from_core(self._core.mutilate(fixed))
-
-    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
-        """Write it in the format that the extension names. A failed write leaves the old file whole."""
-        from .formats import save
-
-        save(self, path, format)
 
     def to_pgmpy(self) -> Any:
         """This network as a pgmpy model."""

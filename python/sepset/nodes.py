@@ -1,8 +1,10 @@
 """The nodes that a network is built from."""
 
+from __future__ import annotations
+
 import itertools
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +22,13 @@ def _as_parent(parent: Parent) -> Parent:
     return to_name(parent, ModelError) if is_name(parent) else parent
 
 
+def _is_list(values: object) -> TypeGuard[Iterable[Any]]:
+    """Whether these are several things in an order."""
+    if type(values) in (list, tuple):
+        return True
+    return isinstance(values, Iterable) and not isinstance(values, str | set | frozenset)
+
+
 def _is_labelled(axis: Any) -> bool:
     """Whether a pandas index holds labels, and not just the positions that pandas gives by default."""
     return type(axis).__name__ != "RangeIndex"
@@ -35,33 +44,31 @@ class BaseNode:
 
     def __init__(self, name: Name, states: Iterable[Name], parents: Iterable[Parent] | Name) -> None:
         self.name = to_name(name, ModelError)
-        if is_name(states) or isinstance(states, set | frozenset) or not isinstance(states, Iterable):
+        if not _is_list(states):
             raise self._error(f"states must be a list of names, not {states!r}")
-        self.states = state_tuple(to_name(state, ModelError) for state in states)
-        if isinstance(parents, set | frozenset) and len(parents) > 1:
+        self.states = state_tuple([to_name(state, ModelError) for state in states])
+        self.parents = tuple(map(_as_parent, parents if _is_list(parents) else self._listed(parents)))
+
+    def _listed(self, parents: Any) -> Iterable[Parent]:
+        if not isinstance(parents, set | frozenset):
+            return () if parents is None else [parents]
+        if len(parents) > 1:
             raise self._error("parents must be a list: their order gives the axes of the table")
-        several = (
-            ()
-            if parents is None
-            else parents
-            if isinstance(parents, Iterable) and not is_name(parents)
-            else [parents]
-        )
-        self.parents = tuple(_as_parent(parent) for parent in several)
+        return parents
 
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.name!r}, {list(self.states)}, parents={list(self.parents)})"
 
-    def _to_core(self, states_of: StatesOf) -> model.Node:
+    def _to_core(self, states_of: StatesOf) -> model.RawNode:
         """This node for the core. `states_of` raises KeyError for an unknown parent."""
         try:
-            parent_states = [states_of(parent) for parent in self.parents]
+            parent_states = list(map(states_of, self.parents))
         except KeyError:
             # The core refuses the unknown parent, and suggests the nearest name, before it reads any table.
             distribution: tuple[Any, ...] = ("table", [])
         else:
             distribution = self._distribution(parent_states)
-        return model.Node(self.name, self.states, [str(parent) for parent in self.parents], distribution)
+        return self.name, self.states, tuple(map(str, self.parents)), distribution
 
     def _distribution(self, parent_states: list[Sequence[str]]) -> tuple[Any, ...]:
         raise NotImplementedError
@@ -86,12 +93,22 @@ class BaseNode:
 
     def _row(self, row: Any, what: str) -> NDArray[np.float64]:
         """A distribution over this node's states, from a list or by label."""
-        if isinstance(row := _as_mapping(row), Mapping):
+        if type(row) is not list and isinstance(row := _as_mapping(row), Mapping):
             placed = {self._find(self.name, self.states, state): value for state, value in row.items()}
             if not len(placed) == len(row) == len(self.states):
                 raise self._error(f"{what} needs one entry for each of the states {list(self.states)}")
             row = [placed[i] for i in range(len(placed))]
         return self._numbers(row, (len(self.states),), what)
+
+
+class _TableNode(BaseNode):
+    """A node that is given a row for each state of its parents."""
+
+    def __init__(
+        self, name: Name, states: Iterable[Name], table: Any, parents: Iterable[Parent] | Name = ()
+    ) -> None:
+        super().__init__(name, states, parents)
+        self.table = table
 
     def _frame_rows(self, frame: Any) -> Any:
         """The rows of a pandas table, keyed by parent states if its index has labels."""
@@ -126,21 +143,17 @@ class BaseNode:
         return ordered
 
 
-class Node(BaseNode):
+class Node(_TableNode):
     """A variable with a full table.
 
     `table` is a dict keyed by parent states (a tuple for several), or an array shaped
     `(*parents, own states)`. A row may be a dict keyed by own states. A pandas table is read by its labels.
     """
 
-    def __init__(
-        self, name: Name, states: Iterable[Name], table: Any, parents: Iterable[Parent] | Name = ()
-    ) -> None:
-        super().__init__(name, states, parents)
-        self.table = table
-
     def _distribution(self, parent_states: list[Sequence[str]]) -> tuple[Any, ...]:
-        table = self.table
+        table, shape = self.table, (*map(len, parent_states), len(self.states))
+        if type(table) is np.ndarray:
+            return "table", self._numbers(table, shape, "its table")
         if hasattr(table, "iterrows"):
             table = self._frame_rows(table)
         elif hasattr(table, "to_dicts"):
@@ -150,27 +163,19 @@ class Node(BaseNode):
             return "table", self._row(only_row, "its table")
         if isinstance(table, Mapping):
             return "table", np.array([self._row(row, "a row") for row in self._rows(table, parent_states)])
-        return "table", self._numbers(
-            self._placed(table), (*map(len, parent_states), len(self.states)), "its table"
-        )
+        return "table", self._numbers(self._placed(table), shape, "its table")
 
     def _placed(self, part: Any) -> Any:
         """Nested lists, with any labelled row put in state order."""
-        if isinstance(part, list | tuple) and part and not is_name(part[0]):
-            return [self._placed(inner) for inner in part]
+        if isinstance(part, (list, tuple)):
+            return part if not part or is_name(part[0]) else list(map(self._placed, part))
         if getattr(part, "iloc", None) is not None and part.ndim > 1:
             raise self._error("give one DataFrame for the whole table, with the parents' states as its index")
         return self._row(part, "a row") if hasattr(part, "items") else part
 
 
-class Deterministic(BaseNode):
+class Deterministic(_TableNode):
     """A function of its parents: called like `Node`, with a state name in place of each row."""
-
-    def __init__(
-        self, name: Name, states: Iterable[Name], table: Any, parents: Iterable[Parent] | Name = ()
-    ) -> None:
-        super().__init__(name, states, parents)
-        self.table = table
 
     def _distribution(self, parent_states: list[Sequence[str]]) -> tuple[Any, ...]:
         table = self._frame_rows(self.table) if hasattr(self.table, "iloc") else self.table
@@ -259,18 +264,16 @@ class NoisyOr(NoisyMax):
 
 
 def node_from_core(
-    node: model.Node, parents: Sequence[Parent], parent_states: Sequence[Sequence[str]]
+    node: model.RawNode, parents: Sequence[Parent], parent_states: Sequence[Sequence[str]]
 ) -> BaseNode:
     """The Python node that rebuilds a node of the core."""
-    kind, values, *rest = node.distribution
+    name, states, _, (kind, values, *rest) = node
     shape = tuple(map(len, parent_states))
     if kind == "table":
-        return Node(node.name, node.states, values.reshape(*shape, -1), parents)
+        return Node(name, states, values.reshape(*shape, -1), parents)
     if kind == "deterministic":
-        outcomes = np.array(node.states, dtype=object)[values].reshape(shape)
-        return Deterministic(node.name, node.states, outcomes, parents)
-    keys = [
-        (parent, state) for parent, states in zip(parents, parent_states, strict=True) for state in states
-    ]
-    causes = dict(zip(keys, values.reshape(-1, len(node.states)), strict=True))
-    return NoisyMax(node.name, node.states, causes, rest[0], strongest_first=rest[1])
+        outcomes = np.array(states, dtype=object)[values].reshape(shape)
+        return Deterministic(name, states, outcomes, parents)
+    keys = [(parent, state) for parent, own in zip(parents, parent_states, strict=True) for state in own]
+    causes = dict(zip(keys, values.reshape(-1, len(states)), strict=True))
+    return NoisyMax(name, states, causes, rest[0], strongest_first=rest[1])

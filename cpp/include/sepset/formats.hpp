@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "sepset/control.hpp"
 #include "sepset/dynamic_network.hpp"
 #include "sepset/network.hpp"
 
@@ -19,37 +20,41 @@ inline constexpr std::size_t max_file_bytes = std::size_t{1} << 28;
 inline constexpr std::size_t max_file_entries = std::size_t{1} << 26;
 /// How deep brackets, or the elements of an XML file, may nest.
 inline constexpr std::size_t max_nesting = 200;
+inline constexpr std::size_t max_xml_elements = std::size_t{1} << 21;
 
 /// The newest version of sepset's JSON, which is the one written.
 inline constexpr int json_version = 1;
 
-/// The formats that C++ reads. Python adds XMLBIF, XDSL and gzip.
-enum class Format { bif, net, dne, dsc, uai, json };
+/// DNE and DSC are only read. Reading XMLBIF and XDSL takes an XML parser, which only the Python package has.
+enum class Format { bif, xmlbif, net, xdsl, dne, dsc, uai, json };
 
 /// The format with this name or extension, in any letter case. Throws ModelError.
 Format format_named(std::string_view name);
 
 /// Reads a file, by default in the format that its extension names. Throws ParseError for a malformed file,
 /// ModelError for a model of a kind that sepset refuses, and std::system_error if the file cannot be read.
-Network load(const std::filesystem::path& path, std::optional<Format> format = {});
+Network load(const std::filesystem::path& path, std::optional<Format> format = {},
+             const Control& control = {});
 /// Reads a file's content, whose names are UTF-8. `file` is what error messages call it.
-Network parse(std::string_view text, Format format, const std::string& file = "<text>");
+Network parse(std::string_view text, Format format, const std::string& file = "<text>",
+              const Control& control = {});
 
-/// Only sepset's JSON holds either kind of model.
+/// sepset's JSON holds either kind of model.
 using Model = std::variant<Network, DynamicNetwork>;
-Model parse_json(std::string_view text, const std::string& file = "<text>");
+Model parse_json(std::string_view text, const std::string& file = "<text>", const Control& control = {});
 /// Reads a JSON file that holds a dynamic network.
 DynamicNetwork load_dynamic(const std::filesystem::path& path);
 
-/// A file's content in BIF, NET, UAI or JSON, at full precision. Throws a ModelError that names what the
-/// format cannot hold. UAI has no names: it numbers variables and states by their ids.
+/// A file's content, at full precision. Throws a ModelError that names what the format cannot hold.
+/// UAI has no names: it numbers variables and states by their ids.
 std::string serialize(const Network& network, Format format);
-/// As JSON.
-std::string serialize(const DynamicNetwork& network);
+/// As JSON or XDSL.
+std::string serialize(const DynamicNetwork& network, Format format = Format::json);
 /// Writes a file, by default in the format that its extension names. A failed write leaves the old file
 /// whole.
 void save(const Network& network, const std::filesystem::path& path, std::optional<Format> format = {});
-void save(const DynamicNetwork& network, const std::filesystem::path& path);
+void save(const DynamicNetwork& network, const std::filesystem::path& path,
+          std::optional<Format> format = {});
 
 /// One case of a UAI evidence file: (variable, state) pairs.
 using ObservedStates = std::vector<std::pair<VariableId, StateId>>;

@@ -25,7 +25,7 @@ inline constexpr double row_sum_tolerance = 0.02;
 class Network {
  public:
   /// Nodes may come in any order, which becomes the order of the variables. Throws ModelError.
-  explicit Network(std::vector<Node> nodes, std::string title = {});
+  explicit Network(const std::vector<Node>& nodes, std::string title = {});
 
   const std::string& title() const;
   VariableId size() const;
@@ -67,9 +67,12 @@ class Network {
   }
 
  private:
+  friend class NetworkBuilder;
+  struct Data;
+
+  explicit Network(std::shared_ptr<const Data> data) : data_(std::move(data)) {}
   void* derived(const void* key, std::shared_ptr<void> (*build)(const Network&)) const;
 
-  struct Data;
   std::shared_ptr<const Data> data_;
 };
 

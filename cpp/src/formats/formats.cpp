@@ -1,5 +1,7 @@
 #include "sepset/formats.hpp"
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <fstream>
 #include <random>
@@ -16,31 +18,45 @@ namespace {
 
 namespace fs = std::filesystem;
 
-Network read_static_json(std::string_view text, const std::string& file) {
-  const Model model = parse_json(text, file);
-  if (const auto* network = std::get_if<Network>(&model)) return *network;
-  throw ModelError(file + ": this is a dynamic network; read it with load_dynamic");
-}
-
 struct Codec {
   const char* name;
-  Network (*read)(std::string_view, const std::string&);
+  std::array<std::string_view, 3> other_extensions;
   std::string (*write)(const Network&);
+  std::string (*write_dynamic)(const DynamicNetwork&);
 };
 
 // In the order of Format.
 constexpr Codec codecs[] = {
-    {"bif", formats::read_bif, formats::write_bif},
-    {"net", formats::read_net, formats::write_net},
-    {"dne", formats::read_dne, nullptr},
-    {"dsc", formats::read_dsc, nullptr},
-    {"uai", formats::read_uai, formats::write_uai},
-    {"json", read_static_json, formats::write_json},
+    {"bif", {}, formats::write_bif, nullptr},
+    {"xmlbif", {"xml", "bifxml", "xbif"}, formats::write_xmlbif, nullptr},
+    {"net", {"hugin", "oobn"}, formats::write_net, nullptr},
+    {"xdsl", {}, formats::write_xdsl, formats::write_xdsl},
+    {"dne", {"dnet"}, nullptr, nullptr},
+    {"dsc", {}, nullptr, nullptr},
+    {"uai", {}, formats::write_uai, nullptr},
+    {"json", {}, formats::write_json, formats::write_json},
 };
+
+const Codec& writable(Format format) {
+  const Codec& codec = codecs[static_cast<std::size_t>(format)];
+  if (!codec.write)
+    throw ModelError("sepset reads the format " + quote(codec.name) + " but does not write it");
+  return codec;
+}
+
+std::string within_limit(std::string text) {
+  formats::check_written_size(text);
+  return text;
+}
+
+void check_size(std::uintmax_t bytes, const std::string& file) {
+  if (bytes <= max_file_bytes) return;
+  throw ParseError(file, 0, "the file passes the limit of " + std::to_string(max_file_bytes) + " bytes");
+}
 
 std::string read_file(const fs::path& path) {
   const std::uintmax_t size = fs::file_size(path);
-  formats::check_size(size, path.string());
+  check_size(size, path.string());
   std::string text(size, '\0');
   if (!std::ifstream(path, std::ios::binary).read(text.data(), static_cast<std::streamsize>(size))) {
     throw std::system_error(errno, std::generic_category(), "cannot read " + path.string());
@@ -78,29 +94,56 @@ Format format_of(const fs::path& path, std::optional<Format> format) {
 
 }  // namespace
 
-void formats::check_size(std::uintmax_t bytes, const std::string& file) {
-  if (bytes <= max_file_bytes) return;
-  throw ParseError(file, 0, "the file passes the limit of " + std::to_string(max_file_bytes) + " bytes");
-}
-
 Format format_named(std::string_view name) {
   if (name.substr(0, 1) == ".") name.remove_prefix(1);
-  std::vector<std::string> names;
+  const auto matches = [&](std::string_view known) {
+    return !known.empty() && formats::equal_ignoring_case(name, known);
+  };
   for (const Codec& codec : codecs) {
-    if (formats::equal_ignoring_case(name, codec.name)) return static_cast<Format>(&codec - codecs);
-    names.emplace_back(codec.name);
+    if (matches(codec.name) ||
+        std::any_of(codec.other_extensions.begin(), codec.other_extensions.end(), matches))
+      return static_cast<Format>(&codec - codecs);
   }
-  throw ModelError("the C++ library has no format " + quote(name) + "; " + suggest(name, names));
+  std::vector<std::string> names;
+  for (const Codec& codec : codecs) names.emplace_back(codec.name);
+  throw ModelError("unknown format " + quote(name) + "; " + suggest(name, names));
 }
 
-Network parse(std::string_view text, Format format, const std::string& file) {
-  formats::check_size(text.size(), file);
-  return codecs[static_cast<std::size_t>(format)].read(text, file);
+Model formats::read(const Input& input, Format format) {
+  check_size(input.text.size(), input.file);
+  switch (format) {
+    case Format::bif:
+      return read_bif(input);
+    case Format::net:
+      return read_net(input);
+    case Format::dne:
+      return read_dne(input);
+    case Format::dsc:
+      return read_dsc(input);
+    case Format::uai:
+      return read_uai(input);
+    case Format::json:
+      return read_json(input);
+    default:
+      throw ModelError(input.file + ": the C++ library reads no XML; `sepset convert` turns it into JSON");
+  }
 }
 
-Network load(const fs::path& path, std::optional<Format> format) {
+Network parse(std::string_view text, Format format, const std::string& file, const Control& control) {
+  Job job(control);
+  const Model model = formats::read({text, file, job}, format);
+  if (const auto* network = std::get_if<Network>(&model)) return *network;
+  throw ModelError(file + ": this is a dynamic network; read it with load_dynamic");
+}
+
+Model parse_json(std::string_view text, const std::string& file, const Control& control) {
+  Job job(control);
+  return formats::read({text, file, job}, Format::json);
+}
+
+Network load(const fs::path& path, std::optional<Format> format, const Control& control) {
   const Format chosen = format_of(path, format);
-  return parse(read_file(path), chosen, path.string());
+  return parse(read_file(path), chosen, path.string(), control);
 }
 
 DynamicNetwork load_dynamic(const fs::path& path) {
@@ -114,20 +157,25 @@ std::vector<ObservedStates> load_evidence(const fs::path& path) {
 }
 
 std::string serialize(const Network& network, Format format) {
-  const Codec& codec = codecs[static_cast<std::size_t>(format)];
-  if (!codec.write)
-    throw ModelError("sepset reads the format " + quote(codec.name) + " but does not write it");
+  const Codec& codec = writable(format);
   if (network.size() == 0 && format != Format::json)
     formats::cannot_hold(codec.name, "this network", "it is empty");
-  std::string text = codec.write(network);
-  formats::check_written_size(text);
-  return text;
+  return within_limit(codec.write(network));
+}
+
+std::string serialize(const DynamicNetwork& network, Format format) {
+  const Codec& codec = writable(format);
+  if (!codec.write_dynamic)
+    formats::cannot_hold(codec.name, "a dynamic network", "only what its `unroll` gives");
+  return within_limit(codec.write_dynamic(network));
 }
 
 void save(const Network& network, const fs::path& path, std::optional<Format> format) {
   write_file(path, serialize(network, format_of(path, format)));
 }
 
-void save(const DynamicNetwork& network, const fs::path& path) { write_file(path, serialize(network)); }
+void save(const DynamicNetwork& network, const fs::path& path, std::optional<Format> format) {
+  write_file(path, serialize(network, format_of(path, format)));
+}
 
 }  // namespace sepset

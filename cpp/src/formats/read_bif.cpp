@@ -1,7 +1,6 @@
-#include <algorithm>
-
 #include "formats/codecs.hpp"
 #include "formats/row_table.hpp"
+#include "formats/variables.hpp"
 #include "model/names.hpp"
 
 namespace sepset::formats {
@@ -10,7 +9,7 @@ namespace {
 class BifReader {
  public:
   // Square brackets are no punctuation, because bare state names hold them.
-  BifReader(std::string_view text, const std::string& file) : in_(text, file, {"{}(),;|", '/'}) {}
+  explicit BifReader(const Input& input) : in_(input, {"{}(),;|", '/'}) {}
 
   Network read() {
     // The network block usually closes at once, but may enclose the whole file.
@@ -36,7 +35,7 @@ class BifReader {
       in_.seek(block);
       read_probability(false);
     }
-    return draft_.finish();
+    return draft_.finish(in_.position());
   }
 
  private:
@@ -66,13 +65,13 @@ class BifReader {
 
   void read_variable() {
     const auto where = in_.position();
-    std::string name = in_.checked_name(in_.phrase(), where);
-    std::vector<std::string> states;
+    const std::string_view name = in_.checked_name(in_.phrase(), where);
+    states_.clear();
     in_.expect('{');
     while (!in_.accept('}')) {
       if (accept_filler()) continue;
       const auto type = in_.position();
-      if (!states.empty() || !in_.accept("type")) in_.fail_expecting(states.empty() ? "'type'" : "'}'");
+      if (!states_.empty() || !in_.accept("type")) in_.fail_expecting(states_.empty() ? "'type'" : "'}'");
       const std::size_t count = read_discrete_type(in_, name);
       in_.expect('{');
       read_list('}', count);
@@ -80,45 +79,52 @@ class BifReader {
         in_.fail_at(type, "variable " + quote(name) + " declares " + std::to_string(count) +
                               " states but lists " + std::to_string(words_.size()));
       }
-      for (std::string_view state : words_) states.push_back(in_.checked_name(state, type));
+      for (std::string_view state : words_) states_.emplace_back(in_.checked_name(state, type));
     }
-    draft_.declare(std::move(name), std::move(states), where);
+    draft_.declare(name, states_, where);
   }
 
-  // ( child | parent, parent ), or in JavaBayes ( "child" "parent" "parent" ).
-  std::vector<std::string> read_family() {
-    std::vector<std::string> names;
+  // ( child | parent, parent ), or in JavaBayes ( "child" "parent" "parent" ). A phrase that is no variable's
+  // name is several names. Returns whether all of them are declared.
+  bool read_family() {
+    bool declared = true;
     in_.expect('(');
+    words_.clear();
     do {
       const auto start = in_.position();
-      names.emplace_back(in_.phrase());
-      if (!draft_.has(names.back())) {
-        in_.seek(start);
-        names.back() = in_.word();
+      const std::string_view phrase = in_.phrase();
+      const auto end = in_.position();
+      if (const bool known = draft_.names().find(phrase).has_value(); known || in_.at('|')) {
+        words_.push_back(phrase);
+        declared &= known;
+      } else {
+        for (in_.seek(start); in_.position() != end;)
+          declared &= draft_.names().find(words_.emplace_back(in_.word())).has_value();
       }
-      if (names.size() > 1 || !in_.accept('|')) in_.accept(',');
+      if (words_.size() > 1 || !in_.accept('|')) in_.accept(',');
     } while (!in_.accept(')'));
-    return names;
+    return declared;
   }
 
   void read_probability(bool may_postpone) {
     const auto where = in_.position();
-    const std::vector<std::string> names = read_family();
-    if (may_postpone &&
-        !std::all_of(names.begin(), names.end(), [&](auto& name) { return draft_.has(name); })) {
+    if (!read_family() && may_postpone) {
       postponed_.push_back(where);
       in_.skip_item();
       return;
     }
-    table_.start(draft_.link(names, where));
+    table_.start(draft_.link(words_, where));
     in_.expect('{');
     while (!in_.accept('}')) {
       if (in_.accept('(')) {
-        table_.read_row(read_label());
+        const auto label = in_.position();
+        read_list(')', table_.family().parents.size());
+        const std::size_t row = draft_.row(table_.family(), words_, label);
+        table_.set_row(row, in_.number_statement());
       } else if (in_.accept("table")) {
-        table_.read_child_slowest();
+        table_.set_child_slowest(in_.number_statement());
       } else if (in_.accept("default")) {
-        table_.read_default();
+        table_.set_default(in_.number_statement());
       } else if (!accept_filler()) {
         in_.fail_expecting("a row, 'table', 'default' or '}'");
       }
@@ -126,38 +132,17 @@ class BifReader {
     table_.finish();
   }
 
-  std::size_t read_label() {
-    const auto where = in_.position();
-    const auto& parents = table_.family().parents;
-    read_list(')', parents.size());
-    if (words_.size() != parents.size()) {
-      in_.fail_at(where, "this row names " + std::to_string(words_.size()) + " states for " +
-                             std::to_string(parents.size()) + " parents");
-    }
-    std::size_t row = 0;
-    for (std::size_t i = 0; i < parents.size(); ++i) {
-      row = row * draft_[parents[i]].states.size() + find_state(parents[i], words_[i], where);
-    }
-    return row;
-  }
-
-  std::size_t find_state(std::size_t variable, std::string_view name, Tokenizer::Position where) {
-    const auto& states = draft_[variable].states;
-    if (const std::size_t state = draft_.find_state(variable, name); state < states.size()) return state;
-    in_.fail_at(where, "variable " + quote(draft_[variable].name) + " has no state " + quote(name) + "; " +
-                           suggest(name, states));
-  }
-
   Tokenizer in_;
   Draft draft_{in_};
-  RowTable table_{in_, draft_};
+  RowTable table_{draft_};
   std::vector<std::string_view> words_;
+  std::vector<std::string> states_;
   // Probability blocks that come before the variables they name.
   std::vector<Tokenizer::Position> postponed_;
 };
 
 }  // namespace
 
-Network read_bif(std::string_view text, const std::string& file) { return BifReader(text, file).read(); }
+Network read_bif(const Input& input) { return BifReader(input).read(); }
 
 }  // namespace sepset::formats

@@ -1,9 +1,11 @@
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 
 #include "formats/codecs.hpp"
 #include "formats/draft.hpp"
+#include "formats/variables.hpp"
 #include "model/names.hpp"
 
 namespace sepset::formats {
@@ -12,14 +14,14 @@ namespace {
 // A node's fields come in any order and its parents may follow it, so the first pass only notes where each
 // is.
 struct Block {
-  std::string name;
+  std::string_view name;
   Tokenizer::Position where;
   std::map<std::string_view, Tokenizer::Position> fields;
 };
 
 class DneReader {
  public:
-  DneReader(std::string_view text, const std::string& file) : in_(text, file, {"{}()=;,", '/'}) {}
+  explicit DneReader(const Input& input) : in_(input, {"{}()=;,", '/'}) {}
 
   Network read() {
     in_.expect("bnet");
@@ -30,7 +32,7 @@ class DneReader {
     if (!in_.at_end()) in_.fail_expecting("the end of the file");
     for (const Block& node : nodes_) draft_.declare(node.name, read_states(node), node.where);
     for (const Block& node : nodes_) read_distribution(node);
-    return draft_.finish();
+    return draft_.finish(in_.position());
   }
 
  private:
@@ -99,7 +101,7 @@ class DneReader {
     in_.expect('(');
     if (!in_.at(')')) {
       do {
-        entries.push_back(in_.at(',') || in_.at(')') ? "" : in_.name());
+        entries.emplace_back(in_.at(',') || in_.at(')') ? "" : in_.name());
       } while (in_.accept(','));
     }
     in_.expect(')');
@@ -131,9 +133,10 @@ class DneReader {
                       quote(node.name) + " has a link with a time delay; expand the network in Netica");
       });
     }
-    std::vector<std::string> names = read_list(node, "parents");
-    if (has_gap(names)) refuse_fragment(node);
-    names.insert(names.begin(), node.name);
+    const std::vector<std::string> parents = read_list(node, "parents");
+    if (has_gap(parents)) refuse_fragment(node);
+    std::vector<std::string_view> names{node.name};
+    names.insert(names.end(), parents.begin(), parents.end());
     const Family family = draft_.link(names, node.where);
     if (enter(node, "probs")) {
       draft_.define(family, read_probabilities(node, family));
@@ -143,7 +146,7 @@ class DneReader {
       in_.refuse_at(node.where,
                     quote(node.name) + " has an equation but no table; convert it to a table in Netica");
     } else if (node.fields.count("chance")) {
-      in_.fail_at(node.where, "the table of " + quote(node.name) + " is incomplete: it has no 'probs'");
+      draft_.fail_table(family.child, "is incomplete: it has no 'probs'");
     } else {
       // Netica computes with a uniform table for a node that was never given one.
       draft_.define(family, std::vector<double>(family.entries(), 1.0 / static_cast<double>(family.width)));
@@ -183,40 +186,46 @@ class DneReader {
 
   Deterministic read_function(const Block& node, const Family& family) {
     const bool continuous = is_continuous(node);
-    std::vector<double> levels;
-    if (enter(node, "levels")) in_.flatten([&] { levels.push_back(in_.number()); });
-    const auto& states = draft_[family.child].states;
+    // For each level, its first position in the list. A NaN is left out, because it has no place in a map.
+    std::map<double, std::size_t> levels;
+    std::vector<double> listed;
+    if (enter(node, "levels")) in_.flatten([&] { listed.push_back(in_.number()); });
+    for (std::size_t i = 0; i < listed.size(); ++i) {
+      if (!std::isnan(listed[i])) levels.emplace(listed[i], i);
+    }
+    if (continuous && !std::is_sorted(listed.begin(), listed.end()) &&
+        !std::is_sorted(listed.rbegin(), listed.rend()))
+      in_.fail_at(node.where, "the levels of " + quote(node.name) + " neither rise nor fall");
     Deterministic function;
     enter(node, "functable");
     read_table(node, [&] {
       const auto where = in_.position();
-      std::size_t state = 0;
-      if (double value = 0; !levels.empty() && in_.accept_number(value)) {
-        state = continuous ? find_interval(levels, value) : find_level(levels, value);
-      } else {
+      std::size_t state = family.width;
+      if (double value = 0; listed.empty() || !in_.accept_number(value)) {
         state = in_.accept('#') ? in_.count(max_states, "a state number")
-                                : draft_.find_state(family.child, in_.word());
+                                : draft_.state_id(family.child, in_.word(), where);
+      } else if (continuous) {
+        state = find_interval(listed, value);
+      } else if (const auto level = levels.find(value); level != levels.end() && level->first == value) {
+        state = level->second;
       }
-      if (state >= states.size()) in_.fail_at(where, "this entry is no state of " + quote(node.name));
+      if (state >= family.width) in_.fail_at(where, "this entry is no state of " + quote(node.name));
       function.outcomes.push_back(static_cast<StateId>(state));
     });
     return function;
   }
 
-  static std::size_t find_level(const std::vector<double>& all, double value) {
-    const auto found = std::find(all.begin(), all.end(), value);
-    return found == all.end() ? max_states : static_cast<std::size_t>(found - all.begin());
-  }
-
-  // The bounds rise or fall. An interval holds its lower bound, and the top one holds both.
+  // The bounds rise or fall. An interval holds its lower bound, and the top one holds both. Where two bounds
+  // are equal, the interval between them holds that value.
   static std::size_t find_interval(const std::vector<double>& bounds, double value) {
-    std::size_t closed_above = max_states;
-    for (std::size_t i = 0; i + 1 < bounds.size(); ++i) {
-      const auto [low, high] = std::minmax(bounds[i], bounds[i + 1]);
-      if (low <= value && (value < high || value == low)) return i;
-      if (value == high) closed_above = i;
-    }
-    return closed_above;
+    const bool rising = bounds.front() <= bounds.back();
+    const auto reached = std::partition_point(
+        bounds.begin(), bounds.end(), [&](double bound) { return rising ? bound < value : bound > value; });
+    const auto next = static_cast<std::size_t>(reached - bounds.begin());
+    if (next == bounds.size()) return max_states;
+    if (*reached != value) return next == 0 ? max_states : next - 1;
+    const bool takes_next = next + 1 < bounds.size() && (rising || next == 0 || reached[1] == value);
+    return takes_next ? next : next - 1;
   }
 
   static constexpr const char* inheritance =
@@ -229,6 +238,6 @@ class DneReader {
 
 }  // namespace
 
-Network read_dne(std::string_view text, const std::string& file) { return DneReader(text, file).read(); }
+Network read_dne(const Input& input) { return DneReader(input).read(); }
 
 }  // namespace sepset::formats

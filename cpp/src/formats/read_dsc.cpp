@@ -1,5 +1,6 @@
 #include "formats/codecs.hpp"
 #include "formats/row_table.hpp"
+#include "formats/variables.hpp"
 #include "model/names.hpp"
 
 namespace sepset::formats {
@@ -7,7 +8,7 @@ namespace {
 
 class DscReader {
  public:
-  DscReader(std::string_view text, const std::string& file) : in_(text, file, {"{}()[],;|:=", '/'}) {}
+  explicit DscReader(const Input& input) : in_(input, {"{}()[],;|:=", '/'}) {}
 
   Network read() {
     in_.accept("belief");
@@ -25,13 +26,13 @@ class DscReader {
         in_.fail_expecting("'node' or 'probability'");
       }
     }
-    return draft_.finish();
+    return draft_.finish(in_.position());
   }
 
  private:
   void read_node() {
     const auto where = in_.position();
-    std::string name = in_.name();
+    const std::string_view name = in_.name();
     std::vector<std::string> states;
     in_.expect('{');
     while (!in_.accept('}')) {
@@ -43,17 +44,17 @@ class DscReader {
       const std::size_t count = read_discrete_type(in_, name);
       in_.accept('=');
       in_.expect('{');
-      for (; states.size() < count; in_.accept(',')) states.push_back(in_.name());
+      for (; states.size() < count; in_.accept(',')) states.emplace_back(in_.name());
       in_.expect('}');
       in_.expect(';');
     }
-    draft_.declare(std::move(name), std::move(states), where);
+    draft_.declare(name, states, where);
   }
 
   void read_probability() {
     const auto where = in_.position();
     in_.expect('(');
-    std::vector<std::string> names{in_.name()};
+    std::vector<std::string_view> names{in_.name()};
     if (in_.accept('|')) {
       for (; !in_.at(')'); in_.accept(',')) names.push_back(in_.name());
     }
@@ -62,14 +63,15 @@ class DscReader {
     in_.expect('{');
     while (!in_.accept('}')) {
       if (in_.accept('(')) {
-        table_.read_row(read_label());
+        const std::size_t row = read_label();
+        table_.set_row(row, in_.number_statement());
       } else if (in_.accept("default")) {
         in_.expect(':');
-        table_.read_default();
+        table_.set_default(in_.number_statement());
       } else if (in_.at("function")) {
         in_.refuse_at(in_.position(), quote(names[0]) + " is defined by a function, not by a full table");
       } else if (names.size() == 1) {
-        table_.read_row(0);
+        table_.set_row(0, in_.number_statement());
       } else {
         in_.fail_expecting("a row, 'default' or '}'");
       }
@@ -79,8 +81,8 @@ class DscReader {
 
   std::size_t read_label() {
     std::size_t row = 0;
-    for (std::size_t parent : table_.family().parents) {
-      const std::size_t count = draft_[parent].states.size();
+    for (VariableId parent : table_.family().parents) {
+      const std::size_t count = draft_.states(parent).size();
       row = row * count + in_.count(count - 1, "a state number");
       in_.accept(',');
     }
@@ -91,11 +93,11 @@ class DscReader {
 
   Tokenizer in_;
   Draft draft_{in_};
-  RowTable table_{in_, draft_};
+  RowTable table_{draft_};
 };
 
 }  // namespace
 
-Network read_dsc(std::string_view text, const std::string& file) { return DscReader(text, file).read(); }
+Network read_dsc(const Input& input) { return DscReader(input).read(); }
 
 }  // namespace sepset::formats

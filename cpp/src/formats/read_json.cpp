@@ -5,12 +5,12 @@
 
 #include "formats/codecs.hpp"
 #include "formats/draft.hpp"
+#include "formats/tokenizer.hpp"
 #include "model/names.hpp"
 #include "sepset/errors.hpp"
 #include "sepset/formats.hpp"
 
-namespace sepset {
-namespace formats {
+namespace sepset::formats {
 namespace {
 
 using Json = nlohmann::json;
@@ -35,8 +35,8 @@ struct SharedCursor {
 // alone, since a foreign or newer file deserves that answer and not a complaint about one key.
 class JsonReader final : public Json::json_sax_t {
  public:
-  JsonReader(std::string_view text, const std::string& file)
-      : lines_(text, file, {"", 0}), at_(text.data()), end_(at_ + text.size()) {}
+  explicit JsonReader(const Input& input)
+      : lines_(input, {"", 0}), at_(input.text.data()), end_(at_ + input.text.size()) {}
 
   Model read() {
     Json::sax_parse(SharedCursor{&at_}, SharedCursor{&end_}, this);
@@ -51,14 +51,14 @@ class JsonReader final : public Json::json_sax_t {
     if (version_ != json_version) throw ParseError(file, 1, "\"version\" must be a whole number from 1");
     if (misfit_at_) lines_.fail_at(misfit_at_, misfit_);
     if (model_keys_.count("nodes") && !dynamic_) {
-      return assemble(std::move(nodes_), title_, file,
-                      [&](std::size_t node) { return lines_.line(places_[node]); });
+      if (bad_node_) throw *bad_node_;
+      return draft_.size() ? draft_.finish(end_) : Network(std::vector<Node>(), draft_.title);
     }
     if (model_keys_.count("nodes") || !model_keys_.count("initial") || !model_keys_.count("transition")) {
       throw ParseError(file, 1, "a model has either \"nodes\", or \"initial\" and \"transition\"");
     }
     try {
-      return DynamicNetwork(std::move(initial_), std::move(nodes_), std::move(statics_), title_);
+      return DynamicNetwork(std::move(initial_), std::move(transition_), std::move(statics_), draft_.title);
     } catch (const ModelError& error) {
       throw ParseError(file, 0, error.what());
     }
@@ -79,7 +79,7 @@ class JsonReader final : public Json::json_sax_t {
   bool string(string_t& text) override {
     std::string* target = place() == Place::names          ? &names_->emplace_back()
                           : at_key(Place::node, "name")    ? &node_.name
-                          : at_key(Place::model, "title")  ? &title_
+                          : at_key(Place::model, "title")  ? &draft_.title
                           : at_key(Place::model, "format") ? &format_
                                                            : nullptr;
     if (!target) return unexpected("a string");
@@ -97,7 +97,7 @@ class JsonReader final : public Json::json_sax_t {
   bool start_object(std::size_t) override {
     if (place() == Place::outside) return enter(Place::model);
     if (place() != Place::nodes) return unexpected("an object") && enter(Place::ignored);
-    places_.push_back(at_);
+    node_start_ = at_;
     return enter(Place::node);
   }
 
@@ -111,8 +111,8 @@ class JsonReader final : public Json::json_sax_t {
     if (at_key(Place::model, "initial")) return enter(Place::slices);
     if (place() == Place::slices) return list_ = &initial_.emplace_back(), enter(Place::nodes);
     if (at_key(Place::model, "static")) return list_ = &statics_, enter(Place::nodes);
-    if (at_key(Place::model, "nodes") || at_key(Place::model, "transition"))
-      return list_ = &nodes_, enter(Place::nodes);
+    if (at_key(Place::model, "transition")) return list_ = &transition_, enter(Place::nodes);
+    if (at_key(Place::model, "nodes")) return list_ = nullptr, enter(Place::nodes);
     if (at_key(Place::node, "states")) return names_ = &node_.states, enter(Place::names);
     if (at_key(Place::node, "parents")) return names_ = &node_.parents, enter(Place::names);
     if (at_key(Place::node, "table")) return numbers_ = &table_.probabilities, enter(Place::numbers);
@@ -161,6 +161,7 @@ class JsonReader final : public Json::json_sax_t {
       lines_.fail_at(at_,
                      "the file passes the limit of " + std::to_string(max_file_entries) + " table entries");
     }
+    if (entries_ % (1 << 14) == 0) lines_.job().poll();
     if (place() == Place::numbers) {
       numbers_->push_back(value);
     } else if (place() == Place::outcomes) {
@@ -184,7 +185,16 @@ class JsonReader final : public Json::json_sax_t {
     if (has("table")) node_.distribution = std::exchange(table_, {});
     if (has("outcomes")) node_.distribution = std::exchange(function_, {});
     if (noisy) node_.distribution = std::exchange(noisy_, {});
-    list_->push_back(std::exchange(node_, {}));
+    if (list_) {
+      list_->push_back(std::move(node_));
+    } else if (!misfit_at_ && !bad_node_) {
+      try {
+        draft_.define(draft_.declare(node_.name, node_.states, node_start_), node_);
+      } catch (const ParseError& error) {
+        bad_node_ = error;
+      }
+    }
+    node_ = {};
     node_keys_.clear();
   }
 
@@ -197,16 +207,18 @@ class JsonReader final : public Json::json_sax_t {
   std::set<std::string> model_keys_, node_keys_;
   std::size_t entries_ = 0;
 
-  std::string format_, title_;
+  std::string format_;
   double version_ = 0;
   bool dynamic_ = false;
-  // nodes_ holds either a static model or the transition.
-  std::vector<Node> nodes_, statics_;
+  // A static model goes straight into the draft. Its first fault waits, as a misfit does.
+  Draft draft_{lines_};
+  std::optional<ParseError> bad_node_;
+  std::vector<Node> transition_, statics_;
   std::vector<std::vector<Node>> initial_;
-  std::vector<const char*> places_;
 
   // The node being read, and the lists that are open.
   Node node_;
+  const char* node_start_ = nullptr;
   Table table_;
   Deterministic function_;
   NoisyMax noisy_;
@@ -216,11 +228,7 @@ class JsonReader final : public Json::json_sax_t {
 };
 
 }  // namespace
-}  // namespace formats
 
-Model parse_json(std::string_view text, const std::string& file) {
-  formats::check_size(text.size(), file);
-  return formats::JsonReader(text, file).read();
-}
+Model read_json(const Input& input) { return JsonReader(input).read(); }
 
-}  // namespace sepset
+}  // namespace sepset::formats

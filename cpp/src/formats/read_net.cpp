@@ -2,6 +2,7 @@
 
 #include "formats/codecs.hpp"
 #include "formats/draft.hpp"
+#include "formats/variables.hpp"
 #include "model/names.hpp"
 
 namespace sepset::formats {
@@ -9,7 +10,7 @@ namespace {
 
 class NetReader {
  public:
-  NetReader(std::string_view text, const std::string& file) : in_(text, file, {"{}()=;|,", '%'}) {}
+  explicit NetReader(const Input& input) : in_(input, {"{}()=;|,", '%'}) {}
 
   Network read() {
     if (in_.accept("class")) {
@@ -20,7 +21,7 @@ class NetReader {
         if (!accept_definition()) in_.fail_expecting("'node' or 'potential'");
       }
     }
-    return draft_.finish();
+    return draft_.finish(in_.position());
   }
 
  private:
@@ -92,18 +93,19 @@ class NetReader {
 
   void read_names(std::vector<std::string>& names) {
     if (!names.empty()) in_.fail("this attribute is given twice");
-    in_.flatten([&] { names.push_back(in_.name()); });
+    in_.flatten([&] { names.emplace_back(in_.name()); });
     in_.expect(';');
   }
 
   void read_node(Tokenizer::Position where) {
-    std::string name = in_.name();
-    std::vector<std::string> states, values;
+    const std::string_view name = in_.name();
+    std::vector<std::string> values;
+    states_.clear();
     bool intervals = false;
     in_.expect('{');
     while (!in_.accept('}')) {
       if (accept_attribute("states")) {
-        read_names(states);
+        read_names(states_);
       } else if (accept_attribute("state_values")) {
         read_names(values);
       } else if (accept_attribute("subtype")) {
@@ -114,29 +116,30 @@ class NetReader {
       }
     }
     // Numbered and interval nodes may leave every label empty.
-    if (std::all_of(states.begin(), states.end(), [](const std::string& state) { return state.empty(); })) {
-      states = values.empty() ? numbered_states(states.size()) : level_states(values, intervals);
+    if (std::all_of(states_.begin(), states_.end(), [](const std::string& state) { return state.empty(); })) {
+      states_ = values.empty() ? numbered_states(states_.size()) : level_states(values, intervals);
     }
-    draft_.declare(std::move(name), std::move(states), where);
+    draft_.declare(name, states_, where);
   }
 
   void read_potential(Tokenizer::Position where) {
     in_.expect('(');
-    std::vector<std::string> names{in_.name()};
+    names_.assign(1, in_.name());
     if (in_.accept('|')) {
-      while (!in_.at(')')) names.push_back(in_.name());
+      while (!in_.at(')')) names_.push_back(in_.name());
     }
     in_.expect(')');
-    const Family family = draft_.link(names, where);
-    std::vector<double> table;
+    const Family family = draft_.link(names_, where);
+    table_.clear();
     bool has_expressions = false;
     in_.expect('{');
     while (!in_.accept('}')) {
       if (accept_attribute("data")) {
-        table.reserve(std::min(family.entries(), in_.bytes_left()));
+        if (!table_.empty()) in_.fail("this attribute is given twice");
+        table_.reserve(std::min(family.entries(), in_.bytes_left()));
         in_.flatten([&] {
-          table.push_back(in_.number());
-          in_.numbers(table);
+          table_.push_back(in_.number());
+          in_.numbers(table_);
         });
         in_.expect(';');
       } else {
@@ -144,19 +147,23 @@ class NetReader {
         skip_attribute();
       }
     }
-    if (table.empty() && has_expressions) {
+    if (table_.empty() && has_expressions) {
       in_.refuse_at(where,
-                    quote(names[0]) + " has an equation but no table; generate its table in Hugin and save");
+                    quote(names_[0]) + " has an equation but no table; generate its table in Hugin and save");
     }
-    draft_.define(family, std::move(table));
+    draft_.define(family, table_);
   }
 
   Tokenizer in_;
   Draft draft_{in_};
+  // Reused from node to node.
+  std::vector<std::string> states_;
+  std::vector<std::string_view> names_;
+  std::vector<double> table_;
 };
 
 }  // namespace
 
-Network read_net(std::string_view text, const std::string& file) { return NetReader(text, file).read(); }
+Network read_net(const Input& input) { return NetReader(input).read(); }
 
 }  // namespace sepset::formats

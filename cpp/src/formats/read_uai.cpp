@@ -4,6 +4,7 @@
 
 #include "formats/codecs.hpp"
 #include "formats/draft.hpp"
+#include "formats/variables.hpp"
 #include "model/names.hpp"
 #include "sepset/formats.hpp"
 
@@ -17,6 +18,7 @@ constexpr std::size_t most_states_in_all = std::size_t{1} << 22;
 
 void read_variables(Tokenizer& in, Draft& draft) {
   const std::size_t count = in.count(most_states_in_all, "a number of variables");
+  std::vector<std::string> names;
   for (std::size_t i = 0, states_in_all = 0; i < count; ++i) {
     const auto where = in.position();
     const std::size_t states = in.count(max_states, "a number of states");
@@ -24,7 +26,8 @@ void read_variables(Tokenizer& in, Draft& draft) {
     if (states_in_all > most_states_in_all) {
       in.fail("the variables pass the limit of " + std::to_string(most_states_in_all) + " states in all");
     }
-    draft.declare(std::to_string(i), numbered_states(states), where);
+    if (names.size() != states) names = numbered_states(states);
+    draft.declare(std::to_string(i), names, where);
   }
 }
 
@@ -42,32 +45,34 @@ bool written_by_agrum(const Tokenizer& in, std::size_t scopes) {
   return true;
 }
 
-std::vector<Family> read_scopes(Tokenizer& in, Draft& draft) {
+// Returns the child of each table.
+std::vector<VariableId> read_scopes(Tokenizer& in, Draft& draft) {
   const bool reversed = !in.at_end() && written_by_agrum(in, draft.size());
   const auto start = in.position();
   const std::size_t count = in.count(most_states_in_all, "a number of tables");
-  if (count != draft.size()) {
+  if (count != static_cast<std::size_t>(draft.size())) {
     in.fail_at(start, "a BAYES file has one table for each variable, but this has " + std::to_string(count) +
                           " for " + std::to_string(draft.size()));
   }
-  std::vector<Family> families;
-  while (families.size() < count) {
+  std::vector<VariableId> children, scope;
+  while (children.size() < count) {
     const auto where = in.position();
-    std::vector<std::size_t> scope(in.count(count, "a scope size"));
+    scope.resize(in.count(count, "a scope size"));
     if (scope.empty()) in.fail_at(where, "this table has no variables");
-    for (std::size_t& variable : scope) variable = in.count(count - 1, "a variable number");
-    const std::size_t child = scope.back();
+    for (VariableId& variable : scope)
+      variable = static_cast<VariableId>(in.count(count - 1, "a variable number"));
+    children.push_back(scope.back());
     scope.pop_back();
     if (reversed) std::reverse(scope.begin(), scope.end());
-    families.push_back(draft.link(child, std::move(scope), where));
+    draft.link(children.back(), scope, where);
   }
-  return families;
+  return children;
 }
 
 }  // namespace
 
-Network read_uai(std::string_view text, const std::string& file) {
-  Tokenizer in(text, file, uai_syntax);
+Network read_uai(const Input& input) {
+  Tokenizer in(input, uai_syntax);
   if (in.at("markov")) {
     in.refuse_at(in.position(), "this is a Markov network (MARKOV); sepset reads Bayesian networks (BAYES)");
   }
@@ -75,10 +80,12 @@ Network read_uai(std::string_view text, const std::string& file) {
   Draft draft(in);
   read_variables(in, draft);
   double last_error = 0, worst_earlier_error = 1e-12;
-  for (Family& family : read_scopes(in, draft)) {
-    family.where = in.position();
-    draft.expect_entries(family, in.count(max_file_entries, "a table size"), family.entries(), family.where);
-    std::vector<double> table;
+  std::vector<double> table;
+  for (VariableId child : read_scopes(in, draft)) {
+    const Family family = draft.family(child);
+    draft.place(child, in.position());
+    draft.expect_entries(child, in.count(max_file_entries, "a table size"), family.entries());
+    table.clear();
     table.reserve(std::min(family.entries(), in.bytes_left()));
     for (std::size_t row = 0; row < family.rows; ++row) {
       const auto where = in.position();
@@ -91,20 +98,22 @@ Network read_uai(std::string_view text, const std::string& file) {
                               ", so the tables are not conditional distributions");
       }
     }
-    draft.define(family, std::move(table));
+    draft.define(family, table);
   }
   if (!in.at_end()) in.fail_expecting("the end of the file");
   // Nothing closes a UAI file, so a cut inside the last number shows only in the last row's sum.
-  if (text.back() > ' ' && last_error > 4 * worst_earlier_error) {
+  if (input.text.back() > ' ' && last_error > 4 * worst_earlier_error) {
     in.fail("the file seems cut short inside its last number; if it is whole, end it with a line break");
   }
-  return draft.finish();
+  return draft.finish(in.position());
 }
 
 }  // namespace formats
 
 std::vector<ObservedStates> parse_evidence(std::string_view text, const std::string& file) {
-  formats::Tokenizer in(text, file, formats::uai_syntax);
+  const Control control;
+  Job job(control);
+  formats::Tokenizer in({text, file, job}, formats::uai_syntax);
   const auto start = in.position();
   const auto next = [&](const char* what) { return in.count(std::numeric_limits<VariableId>::max(), what); };
   const std::size_t first = next("a count");

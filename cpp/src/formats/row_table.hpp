@@ -10,30 +10,28 @@ namespace sepset::formats {
 /// until the rows are known to cover it. One object serves every table of a file in turn.
 class RowTable {
  public:
-  RowTable(Tokenizer& in, Draft& draft) : in_(in), draft_(draft) {}
+  explicit RowTable(Draft& draft) : draft_(draft) {}
 
-  void start(Family family);
+  void start(const Family& family);
   const Family& family() const { return family_; }
-  /// Each of these reads numbers and the `;` after them.
-  void read_row(std::size_t row);
-  void read_default();
+  void set_row(std::size_t row, Numbers numbers);
+  void set_default(Numbers numbers);
   /// The whole table, indexed [own state][parent 1]...[parent k].
-  void read_child_slowest();
+  void set_child_slowest(Numbers numbers);
   /// Rows override the whole table, which overrides the default. Refuses a table with a row left unset.
   void finish();
 
  private:
-  void read(std::vector<double>& values, std::size_t count);
-  [[noreturn]] void report_missing_row() const;
-  std::string describe(std::size_t row) const;
+  void append(std::vector<double>& values, Numbers numbers, std::size_t count);
+  [[noreturn]] void report_missing_row();
 
-  Tokenizer& in_;
   Draft& draft_;
   Family family_;
   std::vector<std::size_t> rows_;
   // Indexed [position in rows_][own state].
   std::vector<double> values_;
-  std::vector<double> default_, whole_;
+  std::vector<double> default_, whole_, table_;
+  std::vector<bool> given_;
 };
 
 }  // namespace sepset::formats

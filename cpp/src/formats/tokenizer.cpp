@@ -10,6 +10,8 @@
 namespace sepset::formats {
 namespace {
 
+constexpr std::size_t bytes_between_polls = 1 << 18;
+
 bool is_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_line_end(char c) { return c == '\n' || c == '\r'; }
 char lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
@@ -38,8 +40,13 @@ bool equal_ignoring_case(std::string_view a, std::string_view b) {
                     [](char x, char y) { return lower(x) == lower(y); });
 }
 
-Tokenizer::Tokenizer(std::string_view text, std::string file, Syntax syntax)
-    : begin_(text.data()), at_(begin_), end_(begin_ + text.size()), file_(std::move(file)) {
+Tokenizer::Tokenizer(const Input& input, Syntax syntax)
+    : Source(input.file, input.job),
+      begin_(input.text.data()),
+      at_(begin_),
+      end_(begin_ + input.text.size()),
+      next_poll_(begin_ + std::min(bytes_left(), bytes_between_polls)) {
+  const std::string_view text = input.text;
   for (char c : std::string_view(" \t\n\r\f\v\x1a")) kinds_[static_cast<unsigned char>(c)] = blank;
   for (char c : syntax.punctuation) kinds_[static_cast<unsigned char>(c)] = mark;
   kinds_['"'] = mark;
@@ -75,6 +82,11 @@ Tokenizer::Position Tokenizer::comment_end(Position position) const {
   const auto close = std::string_view(position, static_cast<std::size_t>(end_ - position)).find("*/", 2);
   if (close == std::string_view::npos) fail_at(position, "this comment never ends");
   return position + close + 2;
+}
+
+void Tokenizer::poll() {
+  next_poll_ = at_ + std::min(bytes_left(), bytes_between_polls);
+  job().poll();
 }
 
 void Tokenizer::skip_comments() {
@@ -119,7 +131,7 @@ std::string_view Tokenizer::quoted() {
   if (stop == end_) fail("this string never ends");
   rest_at(stop + 1);
   if (!escaped) return {start, static_cast<std::size_t>(stop - start)};
-  std::string& text = unescaped_.emplace_back();
+  std::string& text = unescaped_.emplace_front();
   for (Position p = start; p != stop; ++p) {
     if (*p != '\\') {
       text += *p;
@@ -149,18 +161,18 @@ std::string_view Tokenizer::phrase() {
   return {start, static_cast<std::size_t>(last.data() - start) + last.size()};
 }
 
-std::string Tokenizer::name() {
+std::string_view Tokenizer::name() {
   const Position start = at_;
   return checked_name(word(), start);
 }
 
-std::string Tokenizer::checked_name(std::string_view text, Position where) const {
+std::string_view Tokenizer::checked_name(std::string_view text, Position where) const {
   if (!is_utf8(text)) {
     fail_at(where, "the name " + quote(text) +
                        " is not UTF-8; resave the file as UTF-8, or load it with its encoding, such as "
                        "encoding='cp1252'");
   }
-  return std::string(text);
+  return text;
 }
 
 std::size_t Tokenizer::count(std::size_t most, const char* what) {
@@ -218,6 +230,14 @@ void Tokenizer::numbers(std::vector<double>& values) {
   }
 }
 
+Numbers Tokenizer::number_statement() {
+  const Position where = at_;
+  statement_.clear();
+  numbers(statement_);
+  if (!accept(';')) fail_expecting("a number or ';'");
+  return {statement_, where};
+}
+
 void Tokenizer::check_nesting(std::size_t depth) const {
   if (depth > max_nesting) fail("brackets nest past the limit of " + std::to_string(max_nesting));
 }
@@ -248,18 +268,10 @@ void Tokenizer::skip_statement() {
   }
 }
 
-void Tokenizer::fail_at(Position position, const std::string& reason) const {
-  throw ParseError(file_, line(position), reason);
-}
-
 void Tokenizer::fail_expecting(const std::string& what) const {
   if (at_end()) fail("expected " + what + ", but the file ends here");
   const auto length = std::clamp<std::ptrdiff_t>(word_end(at_) - at_, 1, 40);
   fail("expected " + what + ", found " + quote({at_, static_cast<std::size_t>(length)}));
-}
-
-void Tokenizer::refuse_at(Position position, const std::string& reason) const {
-  throw ModelError(file_ + ":" + std::to_string(line(position)) + ": " + reason);
 }
 
 }  // namespace sepset::formats

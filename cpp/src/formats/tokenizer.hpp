@@ -3,10 +3,12 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <deque>
+#include <forward_list>
 #include <string>
 #include <string_view>
 #include <vector>
+
+#include "formats/source.hpp"
 
 namespace sepset::formats {
 
@@ -20,16 +22,13 @@ struct Syntax {
 
 /// Reads words, quoted strings, numbers and punctuation from bytes. It always rests at the start of a token,
 /// and counts lines only when it reports an error. The views that it returns live as long as it does.
-class Tokenizer {
+class Tokenizer final : public Source {
  public:
-  using Position = const char*;
+  Tokenizer(const Input& input, Syntax syntax);
 
-  Tokenizer(std::string_view text, std::string file, Syntax syntax);
-
-  const std::string& file() const { return file_; }
   Position position() const { return at_; }
   void seek(Position position) { at_ = position; }
-  std::size_t line(Position position) const;
+  std::size_t line(Position position) const override;
   std::size_t bytes_left() const { return static_cast<std::size_t>(end_ - at_); }
   bool at_end() const { return at_ == end_; }
   bool at(char mark) const { return at_ != end_ && *at_ == mark; }
@@ -49,11 +48,11 @@ class Tokenizer {
   /// A bare word or a quoted string, in any encoding.
   std::string_view word();
   /// A word that becomes part of the model, and so must be UTF-8.
-  std::string name();
+  std::string_view name();
   /// A quoted string, or all the bare words up to the next punctuation with the blanks between them.
   std::string_view phrase();
   /// Refuses text that is not UTF-8, naming the line of `where`.
-  std::string checked_name(std::string_view text, Position where) const;
+  std::string_view checked_name(std::string_view text, Position where) const;
 
   /// A whole number in [0, most].
   std::size_t count(std::size_t most, const char* what);
@@ -61,6 +60,8 @@ class Tokenizer {
   double number();
   /// Appends numbers, with or without commas between them, up to the first other token.
   void numbers(std::vector<double>& values);
+  /// Numbers and the `;` after them, valid until the next call.
+  Numbers number_statement();
 
   /// Reads a list in round brackets, which may nest, and calls read_entry() at each entry.
   template <class ReadEntry>
@@ -83,11 +84,8 @@ class Tokenizer {
   void skip_statement();
 
   [[noreturn]] void fail(const std::string& reason) const { fail_at(at_, reason); }
-  [[noreturn]] void fail_at(Position position, const std::string& reason) const;
   /// "expected <what>, found <the current token>"
   [[noreturn]] void fail_expecting(const std::string& what) const;
-  /// For a well-formed file of a kind that sepset does not represent: a ModelError, with file and line.
-  [[noreturn]] void refuse_at(Position position, const std::string& reason) const;
 
  private:
   enum Kind : std::uint8_t { letter, blank, mark, comment };
@@ -103,17 +101,19 @@ class Tokenizer {
   void rest_at(Position position) {
     while (position != end_ && kind(position) == blank) ++position;
     at_ = position;
+    if (position > next_poll_) poll();
     if (position != end_ && kind(position) == comment) skip_comments();
   }
+  void poll();
   void skip_comments();
   void check_nesting(std::size_t depth) const;
   std::string_view quoted();
   Position scan_number(Position start, double& value) const;
 
-  Position begin_, at_, end_;
-  std::string file_;
+  Position begin_, at_, end_, next_poll_;
   std::array<Kind, 256> kinds_{};
-  std::deque<std::string> unescaped_;
+  std::forward_list<std::string> unescaped_;
+  std::vector<double> statement_;
 };
 
 bool is_utf8(std::string_view text);

@@ -1,79 +1,84 @@
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "formats/codecs.hpp"
 #include "formats/output.hpp"
 #include "formats/tokenizer.hpp"
 #include "model/names.hpp"
-#include "sepset/errors.hpp"
-#include "sepset/formats.hpp"
 
-namespace sepset {
-namespace formats {
+namespace sepset::formats {
 namespace {
 
-std::string json_string(const std::string& text) {
+void append_string(std::string& out, const std::string& text) {
   if (!is_utf8(text)) throw ModelError("the name " + quote(text) + " is not UTF-8");
-  return nlohmann::json(text).dump();
+  const auto is_plain = [](unsigned char c) { return c >= ' ' && c != '"' && c != '\\'; };
+  std::all_of(text.begin(), text.end(), is_plain) ? append(out, '"', text, '"')
+                                                  : append(out, nlohmann::json(text).dump());
 }
 
-void append_list(std::string& out, const char* key, const std::vector<std::string>& names) {
-  out.append(", \"").append(key).append("\": [");
-  for (std::size_t i = 0; i < names.size(); ++i) out.append(i ? ", " : "") += json_string(names[i]);
-  out += ']';
-}
-
-void append_list(std::string& out, const char* key, const std::vector<double>& values) {
-  out.append(",\n     \"").append(key).append("\": [");
+void append_list(std::string& out, const char* key, Span<const double> values) {
+  append(out, ",\n     \"", key, "\": [");
   append_numbers(out, values, ", ");
   out += ']';
 }
 
-void append_nodes(std::string& out, const std::vector<Node>& nodes) {
+void append_distribution(std::string& out, const Cpt& cpt) {
+  if (cpt.kind == Cpt::Kind::deterministic) {
+    std::vector<double> outcomes(cpt.rows);
+    for (std::size_t row = 0; row < cpt.rows; ++row) outcomes[row] = cpt.outcomes[row];
+    return append_list(out, "outcomes", outcomes);
+  }
+  append_list(out, cpt.kind == Cpt::Kind::table ? "table" : "effects",
+              {cpt.values, cpt.rows * cpt.state_count});
+  if (cpt.kind == Cpt::Kind::table) return;
+  append_list(out, "leak", cpt.leak());
+  out += cpt.strongest_first ? ", \"strongest_first\": true" : "";
+}
+
+// The variables from `first` up to `end`.
+void append_nodes(std::string& out, const Network& network, VariableId first, VariableId end) {
   out += '[';
-  for (const Node& node : nodes) {
-    out.append(&node == nodes.data() ? "" : ",") += "\n    {\"name\": " + json_string(node.name);
-    append_list(out, "states", node.states);
-    append_list(out, "parents", node.parents);
-    if (const auto* table = std::get_if<Table>(&node.distribution)) {
-      append_list(out, "table", table->probabilities);
-    } else if (const auto* noisy = std::get_if<NoisyMax>(&node.distribution)) {
-      append_list(out, "effects", noisy->effects);
-      append_list(out, "leak", noisy->leak);
-      out += noisy->strongest_first ? ", \"strongest_first\": true" : "";
-    } else {
-      const auto& outcomes = std::get<Deterministic>(node.distribution).outcomes;
-      append_list(out, "outcomes", std::vector<double>(outcomes.begin(), outcomes.end()));
-    }
+  for (VariableId variable = first; variable < end; ++variable) {
+    append(out, variable == first ? "" : ",", "\n    {\"name\": ");
+    append_string(out, network.name(variable));
+    out += ", \"states\": [";
+    for (const std::string& state : network.states(variable))
+      append_string(out += out.back() == '[' ? "" : ", ", state);
+    out += "], \"parents\": [";
+    for (VariableId parent : network.parents(variable))
+      append_string(out += out.back() == '[' ? "" : ", ", network.name(parent));
+    out += ']';
+    append_distribution(out, network.cpt(variable));
     out += '}';
   }
   out += "\n  ]";
 }
 
 std::string header(const std::string& title) {
-  return "{\n  \"format\": \"sepset\",\n  \"version\": " + std::to_string(json_version) +
-         ",\n  \"title\": " + json_string(title);
+  std::string out;
+  append(out, "{\n  \"format\": \"sepset\",\n  \"version\": ", json_version, ",\n  \"title\": ");
+  append_string(out, title);
+  return out;
 }
 
 }  // namespace
 
 std::string write_json(const Network& network) {
   std::string out = header(network.title()) + ",\n  \"nodes\": ";
-  append_nodes(out, network.nodes());
+  append_nodes(out, network, 0, network.size());
   out += "\n}\n";
   return out;
 }
 
-}  // namespace formats
-
-std::string serialize(const DynamicNetwork& network) {
-  std::string out = formats::header(network.title()) + ",\n  \"initial\": [";
-  for (std::size_t step = 0; step < network.initial_count(); ++step) {
-    formats::append_nodes(out.append(step ? ", " : ""), network.nodes(step));
-  }
-  formats::append_nodes(out.append("],\n  \"transition\": "), network.nodes(network.initial_count()));
-  formats::append_nodes(out.append(",\n  \"static\": "), network.static_nodes());
-  formats::check_written_size(out.append("\n}\n"));
+std::string write_json(const DynamicNetwork& network) {
+  const VariableId repeated = network.slice_size();
+  std::string out = header(network.title()) + ",\n  \"initial\": [";
+  for (std::size_t step = 0; step < network.initial_count(); ++step)
+    append_nodes(out += step ? ", " : "", network.slice(step), 0, repeated);
+  append_nodes(out += "],\n  \"transition\": ", network.slice(network.initial_count()), 0, repeated);
+  append_nodes(out += ",\n  \"static\": ", network.variables(), repeated, network.variables().size());
+  out += "\n}\n";
   return out;
 }
 
-}  // namespace sepset
+}  // namespace sepset::formats

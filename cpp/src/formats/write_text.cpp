@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <unordered_map>
 
 #include "formats/codecs.hpp"
 #include "formats/output.hpp"
@@ -30,28 +31,23 @@ std::string bif_name(const std::string& name) {
   };
   bool bare =
       !name.empty() && std::none_of(name.begin(), name.end(), special) && name.find("//") == name.npos;
-  for (const char* keyword :
+  for (std::string_view keyword :
        {"network", "variable", "probability", "property", "type", "discrete", "default", "table"}) {
     bare = bare && name != keyword;
   }
   return bare ? name : in_quotes(name, "BIF");
 }
 
-bool is_identifier(const std::string& name) {
-  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; };
-  return is_letter(name[0]) && std::all_of(name.begin(), name.end(),
-                                           [&](char c) { return is_letter(c) || (c >= '0' && c <= '9'); });
-}
-
 // Calls visit(the parents' states, the row) for each row of a full table, last parent fastest.
 template <class Visit>
 void for_each_row(const Network& network, VariableId variable, Visit&& visit) {
-  const std::vector<double> table = network.table(variable);
+  std::vector<double> room;
+  const Span<const double> table = full_table(network, variable, room);
   const auto parents = network.parents(variable);
   const auto width = static_cast<std::size_t>(network.state_count(variable));
   std::vector<StateId> states(parents.size());
   for (std::size_t start = 0; start < table.size(); start += width) {
-    visit(states, Span<const double>(&table[start], width));
+    visit(states, table.subspan(start, width));
     for (std::size_t i = states.size(); i-- > 0 && ++states[i] == network.state_count(parents[i]);)
       states[i] = 0;
   }
@@ -78,21 +74,25 @@ void append_net_data(std::string& out, const Network& network, VariableId variab
 std::string write_bif(const Network& network) {
   check_entries(network, "BIF");
   std::string out = "network " + bif_name(network.title()) + " {\n}\n";
-  std::vector<std::vector<std::string>> labels(static_cast<std::size_t>(network.size()));
+  // The states as written, by the address of their list, which variables with the same states often share.
+  std::unordered_map<const void*, std::vector<std::string>> written;
+  std::vector<const std::string*> labels;
   for (VariableId variable = 0; variable < network.size(); ++variable) {
-    out += "variable " + bif_name(network.name(variable)) + " {\n  type discrete [ " +
-           std::to_string(network.state_count(variable)) + " ] { ";
-    for (const std::string& state : network.states(variable)) {
-      if (!labels[variable].empty()) out += ", ";
-      out += labels[variable].emplace_back(bif_name(state));
-    }
+    std::vector<std::string>& states = written[&network.states(variable)];
+    while (states.size() < network.states(variable).size())
+      states.push_back(bif_name(network.states(variable)[states.size()]));
+    labels.push_back(states.data());
+    append(out, "variable ", bif_name(network.name(variable)), " {\n  type discrete [ ", states.size(),
+           " ] { ");
+    for (const std::string& state : states) append(out, &state == states.data() ? "" : ", ", state);
+    check_written_size(out);
     out += " };\n}\n";
   }
   for (VariableId variable = 0; variable < network.size(); ++variable) {
     const auto parents = network.parents(variable);
-    out += "probability ( " + bif_name(network.name(variable));
+    append(out, "probability ( ", bif_name(network.name(variable)));
     for (std::size_t i = 0; i < parents.size(); ++i)
-      out += (i ? ", " : " | ") + bif_name(network.name(parents[i]));
+      append(out, i ? ", " : " | ", bif_name(network.name(parents[i])));
     out += " ) {\n";
     for_each_row(network, variable, [&](const std::vector<StateId>& states, Span<const double> row) {
       for (std::size_t i = 0; i < states.size(); ++i)
@@ -115,19 +115,19 @@ std::string write_net(const Network& network) {
       cannot_hold("NET", "the name " + quote(name),
                   "a node's name is ASCII letters, digits and '_', with no digit first");
     }
-    if (network.states(variable) == std::vector<std::string>{""}) {
+    if (network.state_count(variable) == 1 && network.states(variable)[0].empty()) {
       cannot_hold("NET", "the node " + quote(name), "its only state has an empty name");
     }
     if (network.parents(variable).size() >= max_nesting) {
       cannot_hold("NET", "the node " + quote(name), "its parents pass the limit on nested brackets");
     }
-    out += "node " + name + "\n{\n  states = (";
-    for (const std::string& state : network.states(variable)) out += ' ' + in_quotes(state, "NET");
+    append(out, "node ", name, "\n{\n  states = (");
+    for (const std::string& state : network.states(variable)) append(out, ' ', in_quotes(state, "NET"));
     out += " );\n}\n";
   }
   for (VariableId variable = 0; variable < network.size(); ++variable) {
-    out += "potential ( " + network.name(variable) + (network.parents(variable).size() ? " |" : "");
-    for (VariableId parent : network.parents(variable)) out += ' ' + network.name(parent);
+    append(out, "potential ( ", network.name(variable), network.parents(variable).empty() ? "" : " |");
+    for (VariableId parent : network.parents(variable)) append(out, ' ', network.name(parent));
     out += " )\n{\n  data = ";
     append_net_data(out, network, variable);
     out += ";\n}\n";
@@ -137,20 +137,20 @@ std::string write_net(const Network& network) {
 
 std::string write_uai(const Network& network) {
   check_entries(network, "UAI");
-  const std::string size = std::to_string(network.size());
-  std::string out = "BAYES\n" + size;
+  std::string out;
+  append(out, "BAYES\n", network.size());
+  for (VariableId variable = 0; variable < network.size(); ++variable)
+    append(out, variable ? ' ' : '\n', network.state_count(variable));
+  append(out, '\n', network.size(), '\n');
   for (VariableId variable = 0; variable < network.size(); ++variable) {
-    out += (variable ? ' ' : '\n') + std::to_string(network.state_count(variable));
+    append(out, network.parents(variable).size() + 1);
+    for (VariableId parent : network.parents(variable)) append(out, ' ', parent);
+    append(out, ' ', variable, '\n');
   }
-  out += '\n' + size + '\n';
+  std::vector<double> room;
   for (VariableId variable = 0; variable < network.size(); ++variable) {
-    out += std::to_string(network.parents(variable).size() + 1);
-    for (VariableId parent : network.parents(variable)) out += ' ' + std::to_string(parent);
-    out += ' ' + std::to_string(variable) + '\n';
-  }
-  for (VariableId variable = 0; variable < network.size(); ++variable) {
-    const std::vector<double> table = network.table(variable);
-    out += '\n' + std::to_string(table.size()) + '\n';
+    const Span<const double> table = full_table(network, variable, room);
+    append(out, '\n', table.size(), '\n');
     append_numbers(out, table, " ");
     out += '\n';
   }

@@ -22,26 +22,35 @@ void combine_strongest(const Cpt& cpt, double* a, Span<const double> b) {
   }
 }
 
-}  // namespace
-
-void Network::conditional(VariableId variable, const StateId* states, double* distribution) const {
-  const Cpt& own = cpt(variable);
+// The distribution of a variable where its parent on each axis is in the state state_on(axis).
+template <class StateOn>
+void write_row(const Network& network, VariableId variable, StateOn&& state_on, double* distribution) {
+  const Cpt& own = network.cpt(variable);
+  const Span<const VariableId> parents = network.parents(variable);
   std::size_t row = 0;
   if (own.kind == Cpt::Kind::noisy_max) {
     std::copy_n(own.leak().begin(), own.state_count, distribution);
-    for (VariableId parent : parents(variable)) {
-      combine_strongest(own, distribution, own.row(row + states[parent]));
-      row += state_count(parent);
+    for (std::size_t axis = 0; axis < parents.size(); ++axis) {
+      combine_strongest(own, distribution, own.row(row + state_on(axis)));
+      row += network.state_count(parents[axis]);
     }
     return;
   }
-  for (VariableId parent : parents(variable)) row = row * state_count(parent) + states[parent];
+  for (std::size_t axis = 0; axis < parents.size(); ++axis)
+    row = row * network.state_count(parents[axis]) + state_on(axis);
   if (own.kind == Cpt::Kind::table) {
     std::copy_n(own.row(row).begin(), own.state_count, distribution);
   } else {
     std::fill_n(distribution, own.state_count, 0.0);
     distribution[own.outcomes[row]] = 1;
   }
+}
+
+}  // namespace
+
+void Network::conditional(VariableId variable, const StateId* states, double* distribution) const {
+  const Span<const VariableId> above = parents(variable);
+  write_row(*this, variable, [&](std::size_t axis) { return states[above[axis]]; }, distribution);
 }
 
 std::vector<double> Network::table(VariableId variable) const {
@@ -56,12 +65,12 @@ std::vector<double> Network::table(VariableId variable) const {
                        "; keep the node in its compact form");
   }
   std::vector<double> values(static_cast<std::size_t>(entries));
-  std::vector<StateId> assignment(size());
+  std::vector<StateId> assignment(above.size());
   for (std::size_t first = 0; first < values.size(); first += own.state_count) {
-    conditional(variable, assignment.data(), &values[first]);
+    write_row(*this, variable, [&](std::size_t axis) { return assignment[axis]; }, &values[first]);
     for (std::size_t axis = above.size(); axis-- > 0;) {
-      if (++assignment[above[axis]] < state_count(above[axis])) break;
-      assignment[above[axis]] = 0;
+      if (++assignment[axis] < state_count(above[axis])) break;
+      assignment[axis] = 0;
     }
   }
   return values;
@@ -98,7 +107,7 @@ Network Network::mutilate(const std::vector<std::pair<VariableId, StateId>>& ass
     all[variable].parents.clear();
     all[variable].distribution = Deterministic{{state}};
   }
-  return Network(std::move(all), title());
+  return Network(all, title());
 }
 
 }  // namespace sepset

@@ -1,13 +1,13 @@
 from collections.abc import Sequence
 
-from .model import Network, Node
+from .model import Network, RawNode
 
 class DynamicNetwork:
     def __init__(
         self,
-        initial: Sequence[Sequence[Node]],
-        transition: Sequence[Node],
-        statics: Sequence[Node],
+        initial: Sequence[Sequence[RawNode]],
+        transition: Sequence[RawNode],
+        statics: Sequence[RawNode],
         title: str,
         /,
     ) -> None: ...

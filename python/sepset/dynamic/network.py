@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
 from .._core import dynamic, dynamic_network
+from ..base_network import BaseNetwork
 from ..exact import Exact
 from ..method import Progress, make_control
 from ..names import Name, Names
@@ -24,7 +24,7 @@ from .trajectories import Trajectories
 DEFAULT_EXACT = Exact()
 
 
-class DynamicNetwork:
+class DynamicNetwork(BaseNetwork[dynamic_network.DynamicNetwork]):
     """An immutable network that repeats through time. Threads may share one.
 
     `initial` is the slice at step 0, and `transition` every later one; a parent there may be `Previous("x")`.
@@ -43,15 +43,6 @@ class DynamicNetwork:
         title: str = "",
     ) -> None:
         self._core = build_core(initial, transition, static, str(title))
-
-    @classmethod
-    def _from_core(cls, core: dynamic_network.DynamicNetwork) -> DynamicNetwork:
-        network = cls.__new__(cls)
-        network._core = core
-        return network
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return self._from_core, (self._core,)
 
     def __repr__(self) -> str:
         size = self._core.slice_size()
@@ -97,12 +88,6 @@ class DynamicNetwork:
     def unroll(self, steps: int) -> Network:
         """The first `steps` slices as an ordinary network. "x" at step 3 is "x[3]"; static names stay."""
         return Network._from_core(self._core.unroll(whole_number("steps", steps)))
-
-    def save(self, path: str | os.PathLike[str], format: str | None = None) -> None:
-        """Write the model in the format that the extension names. A failed write keeps the old file."""
-        from ..formats import save
-
-        save(self, path, format)
 
     def filter(
         self,

@@ -1,5 +1,7 @@
 """Lists of nodes, to and from the slices of the core."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -31,7 +33,7 @@ def build_core(initial: Any, transition: Any, static: Any, title: str) -> dynami
     later, fixed = _nodes("transition", transition), _nodes("static", static)
     states = {node.name: node.states for node in (*later, *fixed)}
 
-    def convert(where: str, nodes: list[BaseNode]) -> list[model.Node]:
+    def convert(where: str, nodes: list[BaseNode]) -> list[model.RawNode]:
         def states_of(parent: Parent) -> Sequence[str]:
             return states[parent.name] if isinstance(parent, Previous) else own[parent]
 

@@ -2,6 +2,5 @@
 
 from .converters import from_pgmpy, from_pyagrum, to_pgmpy, to_pyagrum
 from .reading import load, load_evidence
-from .writing import save
 
-__all__ = ["from_pgmpy", "from_pyagrum", "load", "load_evidence", "save", "to_pgmpy", "to_pyagrum"]
+__all__ = ["from_pgmpy", "from_pyagrum", "load", "load_evidence", "to_pgmpy", "to_pyagrum"]

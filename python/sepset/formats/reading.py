@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import io
 import os
-import re
 from typing import TYPE_CHECKING
 
 from .._core import formats, model
@@ -29,19 +28,7 @@ def load(
     """
     file = printable(path)
     data = _read_bytes(path, file, encoding)
-    chosen = choose_format(file, format)
-    # Weka and others give XMLBIF files the extension .bif too.
-    if chosen in ("xmlbif", "xdsl") or (chosen == "bif" and re.match(rb"(\xef\xbb\xbf)?\s*<", data)):
-        from .xdsl_reader import read_xdsl
-        from .xml_document import Document
-        from .xmlbif import read_xmlbif
-
-        document = Document(data, file, is_utf8=encoding is not None)
-        core = (
-            read_xdsl(document) if chosen == "xdsl" or document.root.tag == "smile" else read_xmlbif(document)
-        )
-    else:
-        core = formats.parse(data, chosen, file)
+    core = formats.parse(data, choose_format(file, format), file, encoding is not None)
     if isinstance(core, model.Network):
         return Network._from_core(core)
     from ..dynamic import DynamicNetwork
@@ -83,11 +70,15 @@ def _read_bytes(path: str | os.PathLike[str], file: str, encoding: str | None) -
         _check_size(size, file)
         # A pipe has no size to check beforehand.
         data = stream.read(size or formats.MAX_FILE_BYTES + 1) if stream.peek(1) else b""
-    _check_size(len(data), file)
     if data.startswith(_GZIP_MAGIC):
         data = _unzip(data, file)
-    if encoding is None:
-        return data
+    if encoding is not None:
+        data = _to_utf8(data, file, encoding)
+    _check_size(len(data), file)
+    return data
+
+
+def _to_utf8(data: bytes, file: str, encoding: str) -> bytes:
     try:
         return data.decode(encoding).encode()
     except LookupError:

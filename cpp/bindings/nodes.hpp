@@ -1,0 +1,23 @@
+#pragma once
+
+#include "common.hpp"
+#include "sepset/node.hpp"
+
+namespace sepset::bindings {
+
+/// Reads a `_core.model.RawNode` into `node`, whose memory it reuses.
+void read_node(py::handle raw, Node& node);
+py::tuple to_tuple(const Node& node);
+
+}  // namespace sepset::bindings
+
+/// A node crosses as a tuple, which costs far less than an instance of a bound class.
+template <>
+struct pybind11::detail::type_caster<sepset::Node> {
+  PYBIND11_TYPE_CASTER(sepset::Node, const_name("RawNode"));
+
+  bool load(handle raw, bool) { return sepset::bindings::read_node(raw, value), true; }
+  static handle cast(const sepset::Node& node, return_value_policy, handle) {
+    return sepset::bindings::to_tuple(node).release();
+  }
+};

@@ -1,0 +1,122 @@
+// The members of NetworkBuilder that check and store conditional distributions.
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "model/builder.hpp"
+#include "model/names.hpp"
+#include "support/buffer.hpp"
+
+namespace sepset {
+
+void* NetworkBuilder::room_for_table(std::size_t bytes) {
+  if (bytes < 1 << 16) return data_->small_tables.allocate(bytes, alignof(double));
+  return data_->large_tables.emplace_back(allocate_bytes(bytes)).get();
+}
+
+std::size_t NetworkBuilder::count_rows(VariableId variable, std::size_t entries_per_row) const {
+  std::size_t rows = 1;
+  for (VariableId parent : parents(variable)) {
+    rows *= data_->state_counts[parent];
+    if (rows * entries_per_row > max_table_entries) {
+      refuse(variable,
+             ": its table would pass the limit of " + std::to_string(max_table_entries) + " entries");
+    }
+  }
+  return rows;
+}
+
+void NetworkBuilder::expect_size(VariableId variable, std::size_t given, std::size_t rows,
+                                 std::size_t per_row, const char* what) const {
+  if (given == rows * per_row) return;
+  refuse(variable, ": wrong table shape: expected " + std::to_string(rows * per_row) + " " + what + " (" +
+                       std::to_string(rows) + " rows of " + std::to_string(per_row) + "), found " +
+                       std::to_string(given));
+}
+
+std::string NetworkBuilder::describe_row(VariableId variable, std::size_t row) const {
+  std::string text;
+  std::size_t stride = count_rows(variable, 1);
+  for (VariableId parent : parents(variable)) {
+    stride /= states(parent).size();
+    text += (text.empty() ? "" : ", ") + names()[parent] + "=" + states(parent)[row / stride];
+    row %= stride;
+  }
+  return text;
+}
+
+std::string NetworkBuilder::table_row(VariableId variable, std::size_t row) const {
+  return parents(variable).empty() ? "its prior" : "the row for " + describe_row(variable, row);
+}
+
+std::string NetworkBuilder::noisy_row(VariableId variable, std::size_t row) const {
+  for (VariableId parent : parents(variable)) {
+    if (row < states(parent).size()) return "the effect of " + names()[parent] + "=" + states(parent)[row];
+    row -= states(parent).size();
+  }
+  return "the leak";
+}
+
+void NetworkBuilder::normalise(VariableId variable, double* values, std::size_t rows, Describe describe) {
+  const std::size_t width = data_->state_counts[variable];
+  // A row that is already normalised up to rounding stays as it is, so saving and loading changes no bit.
+  const double rounding = static_cast<double>(width) * std::numeric_limits<double>::epsilon();
+  for (std::size_t row = 0; row < rows; ++row, values += width) {
+    const auto refuse_row = [&](const std::string& fault) {
+      refuse(variable, ": " + (this->*describe)(variable, row) + fault);
+    };
+    double sum = 0;
+    for (std::size_t state = 0; state < width; ++state) {
+      if (!(values[state] >= 0))
+        refuse_row(values[state] < 0 ? " has the negative entry " + show(values[state]) : " has a NaN entry");
+      sum += values[state] += 0.0;  // Adding zero turns -0.0 into 0.0.
+    }
+    count_work(width);
+    const double error = std::abs(sum - 1);
+    if (error <= rounding) continue;
+    if (error > row_sum_tolerance + rounding) refuse_row(" sums to " + show(sum) + ", not 1");
+    for (std::size_t state = 0; state < width; ++state) values[state] /= sum;
+  }
+}
+
+void NetworkBuilder::define(VariableId variable, Span<const double> table) {
+  const StateId width = data_->state_counts[variable];
+  const std::size_t rows = count_rows(variable, width);
+  expect_size(variable, table.size(), rows, width, "probabilities");
+  auto* const values = static_cast<double*>(room_for_table(table.size() * sizeof(double)));
+  std::copy(table.begin(), table.end(), values);
+  normalise(variable, values, rows, &NetworkBuilder::table_row);
+  data_->cpts[variable] = {Cpt::Kind::table, false, width, rows, values, {}};
+}
+
+void NetworkBuilder::define(VariableId variable, const NoisyMax& noisy) {
+  const StateId width = data_->state_counts[variable];
+  std::size_t rows = 0;
+  for (VariableId parent : parents(variable)) rows += data_->state_counts[parent];
+  expect_size(variable, noisy.effects.size(), rows, width, "probabilities for its causes");
+  expect_size(variable, noisy.leak.size(), 1, width, "probabilities for its leak");
+  auto* const values = static_cast<double*>(room_for_table((rows + 1) * width * sizeof(double)));
+  std::copy(noisy.leak.begin(), noisy.leak.end(),
+            std::copy(noisy.effects.begin(), noisy.effects.end(), values));
+  normalise(variable, values, rows + 1, &NetworkBuilder::noisy_row);
+  data_->cpts[variable] = {Cpt::Kind::noisy_max, noisy.strongest_first, width, rows, values, {}};
+}
+
+void NetworkBuilder::define(VariableId variable, const Deterministic& function) {
+  const StateId width = data_->state_counts[variable];
+  const std::size_t rows = count_rows(variable, 1);
+  expect_size(variable, function.outcomes.size(), rows, 1, "outcomes");
+  const bool wide = width > 256;
+  auto* code = static_cast<std::uint8_t*>(room_for_table(rows << wide));
+  data_->cpts[variable] = {Cpt::Kind::deterministic, false, width, rows, nullptr, {code, wide}};
+  for (std::size_t row = 0; row < rows; ++row) {
+    const StateId outcome = function.outcomes[row];
+    if (outcome < 0 || outcome >= width)
+      refuse(variable, ": " + table_row(variable, row) + " names no state of this node");
+    *code++ = static_cast<std::uint8_t>(outcome);
+    if (wide) *code++ = static_cast<std::uint8_t>(outcome >> 8);
+  }
+  count_work(rows);
+}
+
+}  // namespace sepset
