@@ -35,6 +35,7 @@ def check_model(model, method):
             model.net.query(evidence=evidence, method=method)
         return False
     post = model.net.query(evidence=evidence, method=method)
+    assert post.diagnostics.converged
     for name in model.names:
         assert_within_five_sigma(post[name], model.marginal([name], evidence) / total)
         assert post[name].stderr.max() < 0.05

@@ -71,7 +71,7 @@ def test_a_proposal_may_cover_only_some_variables():
     net = ss.example("asia")
     proposal = ss.Network([ss.Node("asia", net.states("asia"), [0.5, 0.5])])
     post = net.query("tub", XRAY, method=ss.Importance(proposal, seed=0))["tub"]
-    assert (abs(np.asarray(post) - np.asarray(net.query("tub", XRAY)["tub"])) < 5 * post.stderr).all()
+    assert abs(post["yes"] - net.query("tub", XRAY)["tub"]["yes"]) < 5 * post.stderr[0] < 0.05
 
 
 def test_a_proposal_must_allow_what_the_posterior_allows():
@@ -80,7 +80,7 @@ def test_a_proposal_must_allow_what_the_posterior_allows():
         net.query(None, XRAY, method=ss.Importance(net.mutilate({"lung": "no"})))
     # Here the evidence rules that state out as well.
     post = net.query("smoke", {"either": "no"}, method=ss.Importance(net.mutilate({"lung": "no"}), seed=0))
-    assert post["smoke"]["yes"] == pytest.approx(0.9 / (0.9 + 0.99), abs=5 * post["smoke"].stderr[0])
+    assert abs(post["smoke"]["yes"] - 0.9 / (0.9 + 0.99)) < 5 * post["smoke"].stderr[0] < 0.01
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_split_buckets_give_honest_estimates(memory):
     net, evidence = grid(14)
     truth = net.query(None, evidence)
     post = net.query(None, evidence, method=ss.Importance(memory=memory, seed=0))
-    assert 100 < post.diagnostics.ess < 100_000
+    assert 100 < post.diagnostics.ess < 100_000 and post.diagnostics.converged is None
     assert abs(post.log_evidence - truth.log_evidence) < 5 * post.diagnostics.log_evidence_stderr
     assert all((abs(np.asarray(post[v]) - np.asarray(truth[v])) <= 5 * post[v].stderr).all() for v in post)
 

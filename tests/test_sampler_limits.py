@@ -4,9 +4,11 @@ import json
 import pickle
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from networks import grid
 from shared_data import network_path, read_cases
 
 import sepset as ss
@@ -17,12 +19,16 @@ XRAY = {"xray": "yes", "dysp": "yes"}
 CHAINS = [ss.Gibbs, ss.MetropolisHastings]
 
 
-def rare_cause(prior, otherwise):
-    return ss.Network([
+def rare_cause_nodes(prior, otherwise):
+    return [
         ss.Node("cause", BINARY, [1 - prior, prior]),
         ss.Node("link", BINARY, [[1 - otherwise, otherwise], [0.1, 0.9]], ["cause"]),
         ss.Node("seen", BINARY, [[1 - otherwise, otherwise], [0.2, 0.8]], ["link"]),
-    ])  # fmt: skip
+    ]
+
+
+def rare_cause(prior, otherwise):
+    return ss.Network(rare_cause_nodes(prior, otherwise))
 
 
 def shared_causes(causes, findings, leak):
@@ -46,6 +52,51 @@ def test_a_rare_cause_that_no_particle_draws_widens_the_errors(finding, own_prop
     assert post.diagnostics.ess < 2 and not post["seen"].stderr.any()
     assert truth.log_evidence - post.log_evidence < 1.96 * post.diagnostics.log_evidence_stderr
     assert net.joint(["cause", "link"], evidence, method=method).stderr.min() > 0.4
+
+
+@pytest.mark.parametrize(
+    "method",
+    [lambda _: ss.LikelihoodWeighting(), ss.Importance, lambda net: ss.MetropolisHastings(proposal=net)],
+    ids=["weighting", "own importance", "own moves"],
+)
+@pytest.mark.parametrize("side", [2, 40], ids=["narrow", "wide"])
+def test_a_missed_cause_is_noticed_beside_any_network(method, side):
+
+    net, evidence = grid(side, side, beside=rare_cause_nodes(1e-9, 1e-9))
+    evidence["seen"], truth = "yes", 0.72 / (0.72 + 0.8 + 1)
+    post = net.query("cause", evidence, method=replace(method(net), samples=20_000, seed=0))
+    assert post["cause"]["yes"] == 0 and post.diagnostics.converged is False
+    assert truth < 2.5 * post["cause"].stderr[1]
+
+
+def test_a_proposal_that_neglects_a_state_is_noticed_without_evidence():
+    fair, bent = (ss.Network([ss.Node("coin", BINARY, [1 - p, p])]) for p in (0.5, 1e-12))
+    assert fair.query(method=ss.Importance(bent, seed=0))["coin"].stderr[1] > 0.25
+
+
+def test_a_bare_probability_is_refused_where_the_samples_are_worthless():
+    with pytest.raises(ss.NoEstimate, match=r"100000 samples of LikelihoodWeighting are worth about 1,"):
+        rare_cause(1e-9, 1e-14).probability(
+            {"cause": "yes"}, {"seen": "yes"}, method=ss.LikelihoodWeighting(seed=0)
+        )
+    with pytest.raises(ss.NoEstimate, match="samples of Gibbs are worth"):
+        ss.example("asia").probability({"either": "yes"}, XRAY, method=ss.Gibbs(blocks=False, seed=0))
+
+
+def test_importance_sees_a_cause_beyond_the_range_of_its_messages():
+    net = rare_cause(1e-300, 1e-305)
+    post, truth = (net.query("cause", {"seen": "yes"}, method=m) for m in (ss.Importance(seed=0), ss.Exact()))
+    assert post["cause"]["yes"] == pytest.approx(truth["cause"]["yes"], abs=1e-3)
+    assert post.log_evidence == pytest.approx(truth.log_evidence, abs=1e-9)
+
+
+def test_weighting_stands_in_for_a_proposal_that_cannot_be_ready_in_time():
+    net, evidence = grid(150, 150)
+    hurried, weighted = (
+        net.sample(10, evidence, method=method, seed=0)
+        for method in (ss.Importance(seconds=1e-3), ss.LikelihoodWeighting())
+    )
+    assert np.array_equal(hurried.codes, weighted.codes)
 
 
 def test_a_rare_finding_that_hides_nothing_keeps_narrow_errors():

@@ -57,7 +57,7 @@ def test_estimates_hold_the_truth(seed, name):
     evidence, method = likely_evidence(model), METHODS[name](samples=60_000, seed=seed)
     total = model.weighted(evidence).sum()
     post = model.net.query(None, evidence, method=method)
-    assert not post.exact and post.diagnostics.samples == 60_000
+    assert not post.exact and post.diagnostics.samples == 60_000 and post.diagnostics.converged is None
     assert abs(post.log_evidence - math.log(total)) <= 5 * post.diagnostics.log_evidence_stderr + 1e-12
     for variable in model.names:
         errors = abs(np.asarray(post[variable]) - model.marginal([variable], evidence) / total)

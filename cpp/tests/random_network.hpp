@@ -159,6 +159,8 @@ class RandomNetwork {
     return position;
   }
 
+  bool has_tiny_entries() const { return tiny_ > 0; }
+
   Ids all() const {
     Ids ids(counts.size());
     std::iota(ids.begin(), ids.end(), 0);

@@ -7,6 +7,11 @@
 
 namespace sepset::sampling {
 
+/// For a public call made on a job's behalf: it has the job's threads, and stops when the job does.
+inline Control nested_control(Job& job) {
+  return {job.threads(), [&job](double) { job.poll(); }};
+}
+
 /// Runs preparation that a sampler can do without, and abandons it at the first poll after `deadline`, in
 /// seconds of the job. The job must have no time limit of its own.
 template <class Work>

@@ -5,8 +5,7 @@
 #include <limits>
 
 #include "model/names.hpp"
-#include "sampling/deadline.hpp"
-#include "sampling/missed_mass.hpp"
+#include "sampling/second_opinion.hpp"
 #include "sampling/tally.hpp"
 #include "sepset/errors.hpp"
 
@@ -15,8 +14,6 @@ namespace {
 
 constexpr double never = std::numeric_limits<double>::infinity();
 constexpr double task_seconds = 0.25;
-// On trial, the proposal may take this share of the time that is left, or until the job is this old.
-constexpr double preparing_share = 0.75, least_preparing_seconds = 0.1;
 
 // The tallies of a share's chunks.
 class Tallies {
@@ -62,22 +59,13 @@ double largest_error(const Answer& answer) {
                         : *std::max_element(errors.begin(), errors.end());
 }
 
-ParticleProgram program_for(const Network& network, const Question& question, const Evidence& evidence,
-                            const Proposal& proposal, Job& job) {
+// Where a run is spread, every process must build the same kind of program, or their tallies would not fit.
+ProposalProgram program_for(const Network& network, const Question& question, const Evidence& evidence,
+                            const Proposal& proposal, bool is_spread, Job& job) {
   // A large joint table would cost more to clear for each block than resampling gains.
   const bool independent = question.kind == Question::Kind::joint && question.cell_count > 64 * block_size;
   return make_program(network, question.variables, evidence, proposal,
-                      StoppingRule(settings_of(proposal)).samples, independent, job);
-}
-
-// Likelihood weighting stands in for a proposal that is not ready in time.
-ParticleProgram timely_program(const Network& network, const Question& question, const Evidence& evidence,
-                               const Proposal& proposal, Job& job) {
-  const double now = job.elapsed(), left = *settings_of(proposal).seconds - now;
-  std::optional<ParticleProgram> program;
-  attempt_until(std::max(least_preparing_seconds, now + preparing_share * left), job,
-                [&] { program = program_for(network, question, evidence, proposal, job); });
-  return program ? std::move(*program) : program_for(network, question, evidence, LikelihoodWeighting{}, job);
+                      StoppingRule(settings_of(proposal)).samples, independent, job, !is_spread);
 }
 
 // Until there are enough of them, resampled blocks count as one sample each. If they weigh alike, that will
@@ -87,11 +75,21 @@ bool is_promising(const ParticleProgram& program, std::uint64_t drawn, double es
   return program.resamples && blocks >= 3 && ess >= blocks / 2;
 }
 
-// Whether the particles are weighted, and drawn without a look at the findings below.
-bool is_blind(const Proposal& proposal) {
-  const auto* importance = std::get_if<Importance>(&proposal);
-  return importance ? importance->proposal.has_value()
-                    : std::holds_alternative<LikelihoodWeighting>(proposal);
+// Likelihood weighting can miss nothing beyond its errors if no weight could be much above the usual ones.
+bool has_bounded_weights(const Network& network, const Evidence& evidence, const Answer& answer) {
+  double log_largest = 0;
+  for (const Finding& finding : evidence.findings()) {
+    const Cpt& cpt = network.cpt(finding.variable);
+    double largest = 0;
+    for (double weight : finding.likelihood) largest = std::max(largest, weight);
+    for (std::size_t row = 0; finding.is_hard() && row < cpt.rows; ++row)
+      largest = std::max(largest, cpt.kind == Cpt::Kind::table ? cpt.row(row)[finding.state] : 1);
+    log_largest += largest > 0 ? std::log(largest) : 0;
+  }
+  // The weight of one effective sample.
+  const double log_usual = answer.log_evidence + std::log(static_cast<double>(*answer.diagnostics.samples) /
+                                                          *answer.diagnostics.ess);
+  return log_largest < log_usual + 1;
 }
 
 }  // namespace
@@ -100,9 +98,7 @@ Answer estimate(const Network& network, const Question& question, const Evidence
                 const Proposal& proposal, Job& job, const Spread& spread, bool on_trial) {
   const Sampler& settings = settings_of(proposal);
   const StoppingRule rule(settings);
-  // Workers build the proposal that was asked for, so their tallies fit no other.
-  const ParticleProgram program =
-      (on_trial && !spread ? timely_program : program_for)(network, question, evidence, proposal, job);
+  const ProposalProgram program = program_for(network, question, evidence, proposal, bool(spread), job);
   const Share share{choose_seed(settings.seed), 0, rule.samples};
   const bool open_ended = settings.tolerance && !settings.samples && !settings.seconds;
   Tallies tallies(program, question, share, job);
@@ -153,15 +149,11 @@ Answer estimate(const Network& network, const Question& question, const Evidence
 
   Answer answer = total.estimate();
   answer.variables = question.variables;
-  if (is_blind(proposal) && !evidence.empty()) {
-    const double run_seconds = static_cast<double>(total.drawn()) * seconds_per_particle(program);
-    allow_for_missed_mass(network, evidence, run_seconds, answer, job);
-  }
 
   Diagnostics& diagnostics = answer.diagnostics;
   diagnostics.method = name_of(proposal);
   diagnostics.seed = share.seed;
-  if (evidence.empty()) answer.log_evidence = 0, diagnostics.log_evidence_stderr = 0;
+
   if (program.rejects)
     diagnostics.acceptance_rate = static_cast<double>(total.kept()) / static_cast<double>(total.drawn());
   const std::vector<char> certain = question.certain_cells(network, evidence);
@@ -171,13 +163,21 @@ Answer estimate(const Network& network, const Question& question, const Evidence
     answer.standard_errors[cell] = 0;
   }
   if (settings.tolerance) diagnostics.converged = largest_error(answer) <= rule.tolerance;
+  const bool failed_trial = on_trial && *diagnostics.ess < least_useful_ess;
+  if (!failed_trial && program.sight != ProposalProgram::whole &&
+      !(program.sight == ProposalProgram::above && has_bounded_weights(network, evidence, answer))) {
+    const double run_seconds = static_cast<double>(total.drawn()) * seconds_per_particle(program);
+    seek_second_opinion(network, question, evidence, run_seconds, program.sight != ProposalProgram::partial,
+                        answer, job);
+  }
+  if (evidence.empty()) answer.log_evidence = 0, diagnostics.log_evidence_stderr = 0;
   return answer;
 }
 
 std::vector<std::string> estimate_share(const Network& network, const Question& question,
                                         const Evidence& evidence, const Proposal& proposal,
                                         const Share& share, Job& job) {
-  const ParticleProgram program = program_for(network, question, evidence, proposal, job);
+  const ParticleProgram program = program_for(network, question, evidence, proposal, true, job);
   Tallies tallies(program, question, share, job);
   Tally part = tallies.blank;
   std::vector<std::string> parts;

@@ -14,6 +14,7 @@ ParticleProgram exact_draws_program(const Network& network, const Evidence& evid
   const VariableId variables = network.size();
   ParticleProgram program;
   program.column_count = variables;
+  program.log_scale = posterior->log_evidence();
   program.setup_seconds = job.elapsed();
   program.extra_seconds = 5e-9 * variables;
   program.serial = posterior->recomputes();

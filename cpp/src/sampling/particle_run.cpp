@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "model/names.hpp"
+#include "sampling/deadline.hpp"
 #include "sepset/errors.hpp"
 #include "sepset/exact.hpp"
 
@@ -82,7 +83,7 @@ double most_fruitless_particles(const ParticleProgram& program) { return 1 / sec
 
 void give_up(const Network& network, const Evidence& evidence, const std::string& method, std::uint64_t drawn,
              Job& job) {
-  const Control control{job.threads(), [&](double) { job.poll(); }};
+  const Control control = nested_control(job);
   std::string known = "the evidence is impossible or very rare";
   try {
     const Exact brief{std::size_t{64} << 20, 0.5};

@@ -5,10 +5,12 @@
 
 #include "model/names.hpp"
 #include "model/targets.hpp"
+#include "sampling/deadline.hpp"
 #include "sampling/exact_draws.hpp"
 #include "sampling/given_proposal.hpp"
 #include "sampling/mini_buckets/proposal.hpp"
 #include "sampling/sampler.hpp"
+#include "sampling/second_opinion.hpp"
 #include "sepset/errors.hpp"
 
 namespace sepset::sampling {
@@ -18,6 +20,22 @@ namespace {
 constexpr double seconds_per_value = 1e-9, least_seconds = 0.5, most_seconds = 30;
 // Error bars of resampled particles come from the spread between blocks, which takes this many.
 constexpr std::uint64_t least_resampled_blocks = 32;
+// A proposal may take this share of the time that is left, or until the job is this old.
+constexpr double preparing_share = 0.75, least_preparing_seconds = 0.1;
+
+// Buckets that need no split give exact draws in SIMD lanes. The exact engine is slower, but fits any memory.
+ProposalProgram posterior_program(const Network& network, const Evidence& evidence,
+                                  const std::vector<char>& duties, const Exact& limits,
+                                  MiniBucketOptions options, Job& job) {
+  if (!(limits.time_limit > 0))
+    throw QueryError("time_limit must be a positive number, not " + show(limits.time_limit));
+  job.set_time_limit(limits.time_limit);
+  options.memory = limits.memory;
+  options.seconds = std::min(options.seconds, limits.time_limit / 4);
+  options.exact = true;
+  if (auto program = mini_bucket_program(network, evidence, duties, options, job)) return std::move(*program);
+  return {exact_draws_program(network, evidence, limits, job), ProposalProgram::whole};
+}
 
 }  // namespace
 
@@ -38,16 +56,21 @@ std::string name_of(const Proposal& proposal) {
   return names[proposal.index()];
 }
 
-ParticleProgram make_program(const Network& network, Span<const VariableId> wanted, const Evidence& evidence,
-                             const Proposal& proposal, std::uint64_t planned, bool independent, Job& job) {
+ProposalProgram make_program(const Network& network, Span<const VariableId> wanted, const Evidence& evidence,
+                             const Proposal& proposal, std::uint64_t planned, bool independent, Job& job,
+                             bool may_hurry) {
   evidence.by_variable(network);
   const std::vector<char> duties = relevant_variables(network, wanted, evidence);
-  if (std::holds_alternative<Rejection>(proposal)) return rejection_program(network, evidence, duties);
+  const auto weighting = [&] {
+    return ProposalProgram{weighting_program(network, evidence, duties),
+                           evidence.empty() ? ProposalProgram::whole : ProposalProgram::above};
+  };
+  if (std::holds_alternative<Rejection>(proposal))
+    return {rejection_program(network, evidence, duties), ProposalProgram::whole};
   const auto* importance = std::get_if<Importance>(&proposal);
   if (importance && importance->proposal)
-    return given_proposal_program(network, wanted, evidence, *importance, job);
-  if (evidence.empty() || std::holds_alternative<LikelihoodWeighting>(proposal))
-    return weighting_program(network, evidence, duties);
+    return {given_proposal_program(network, wanted, evidence, *importance, job), ProposalProgram::unknown};
+  if (evidence.empty() || std::holds_alternative<LikelihoodWeighting>(proposal)) return weighting();
 
   const StoppingRule rule(settings_of(proposal));
   // An error of `tolerance` at probability one half takes 1 / (4 tolerance^2) effective samples.
@@ -55,25 +78,23 @@ ParticleProgram make_program(const Network& network, Span<const VariableId> want
       std::min(static_cast<double>(planned), rule.tolerance > 0 ? std::pow(rule.tolerance, -2) : HUGE_VAL);
   MiniBucketOptions options;
   options.seconds = std::clamp(particles * network.size() * seconds_per_value, least_seconds, most_seconds);
-  if (importance) {
-    options.memory = importance->memory;
-    options.seconds = std::min(options.seconds, rule.seconds / 2);
-    options.deadline = (job.elapsed() + rule.seconds) / 2;
-    options.resample = !independent && planned >= least_resampled_blocks * block_size;
-    std::optional<ParticleProgram> program = mini_bucket_program(network, evidence, duties, options, job);
-    return program ? std::move(*program) : weighting_program(network, evidence, duties);
-  }
-  // Buckets that need no split give exact draws in SIMD lanes. The exact engine is slower, but fits any
-  // memory.
-  const Exact& limits = std::get<ExactDraws>(proposal).limits;
-  if (!(limits.time_limit > 0))
-    throw QueryError("time_limit must be a positive number, not " + show(limits.time_limit));
-  job.set_time_limit(limits.time_limit);
-  options.memory = limits.memory;
-  options.seconds = std::min(options.seconds, limits.time_limit / 4);
-  options.exact = true;
-  std::optional<ParticleProgram> program = mini_bucket_program(network, evidence, duties, options, job);
-  return program ? std::move(*program) : exact_draws_program(network, evidence, limits, job);
+  if (!importance)
+    return posterior_program(network, evidence, duties, std::get<ExactDraws>(proposal).limits, options, job);
+
+  const double now = job.elapsed();
+  options.memory = importance->memory;
+  options.seconds = std::min(options.seconds, rule.seconds / 2);
+  options.deadline = (now + rule.seconds) / 2;
+  options.resample = !independent && planned >= least_resampled_blocks * block_size;
+  const double too_late = std::max(least_preparing_seconds, now + preparing_share * (rule.seconds - now));
+  std::optional<ProposalProgram> program;
+  attempt_until(may_hurry ? too_late : HUGE_VAL, job, [&] {
+    program = mini_bucket_program(network, evidence, duties, options, job);
+    // The exact engine copies no table, and has no limit of range.
+    if (!program && is_exact_within(options.seconds, {network, exact::Task::draws, {}, evidence}, job))
+      program = {exact_draws_program(network, evidence, Exact{options.memory}, job), ProposalProgram::whole};
+  });
+  return program ? std::move(*program) : weighting();
 }
 
 }  // namespace sepset::sampling

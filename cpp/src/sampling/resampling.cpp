@@ -1,6 +1,7 @@
 #include "sampling/resampling.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <numeric>
 
 namespace sepset::sampling {
@@ -68,21 +69,21 @@ void Resampler::finish() {
       [retired = std::move(retired_)](Block& block, Random&) { trace_back(block, retired); });
 }
 
-double pilot_ess(const ParticleProgram& program) {
+Pilot run_pilot(const ParticleProgram& program) {
   // A stream that no estimate uses, so that the choice of a proposal does not bias its result.
   Random random(0, 0, 1);
   Block block(program.column_count);
   block.start(block_size);
   program.run(block, random);
   double* weights = block.scratch().numbers;
-  block.relative_weights(weights);
+  const auto exponent = static_cast<double>(block.relative_weights(weights));
   std::vector<double> by_origin(block_size);
   for (std::size_t lane = 0; lane < block.count(); ++lane)
     by_origin[block.generations.empty() ? lane : block.generations.front().parents[lane]] += weights[lane];
   const double total = std::accumulate(by_origin.begin(), by_origin.end(), 0.0);
-  return total > 0
-             ? total * total / std::inner_product(by_origin.begin(), by_origin.end(), by_origin.begin(), 0.0)
-             : 0;
+  if (total == 0) return {};
+  return {total * total / std::inner_product(by_origin.begin(), by_origin.end(), by_origin.begin(), 0.0),
+          std::log(total) + exponent * std::log(2.0) + program.log_scale};
 }
 
 }  // namespace sepset::sampling

@@ -27,7 +27,14 @@ class Resampler {
   std::vector<std::vector<ColumnId>> retired_{1};
 };
 
-/// The effective sample size of one trial block, in which particles of one origin count as one.
-double pilot_ess(const ParticleProgram& program);
+/// What one trial block shows.
+struct Pilot {
+  /// Particles of one origin count as one.
+  double ess = 0;
+  /// ln of the total weight; meaningless where `ess` is 0.
+  double log_weight = 0;
+};
+
+Pilot run_pilot(const ParticleProgram& program);
 
 }  // namespace sepset::sampling

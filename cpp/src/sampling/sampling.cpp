@@ -8,6 +8,7 @@
 #include "sampling/cpt_steps.hpp"
 #include "sampling/draw.hpp"
 #include "sampling/estimate.hpp"
+#include "sampling/second_opinion.hpp"
 #include "sepset/errors.hpp"
 
 namespace sepset {
@@ -108,7 +109,8 @@ double probability(const Network& network, const Evidence& event, const Evidence
     return probability(network, event, evidence, exact, control);
   };
   return answer(method, control, exactly, [&](Job& job) {
-    return best_estimate(network, Question::of_event(network, event), evidence, method, job).probabilities[0];
+    return sampling::bare_probability(
+        best_estimate(network, Question::of_event(network, event), evidence, method, job));
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include "model/targets.hpp"
 #include "sampling/chains/ensemble.hpp"
+#include "sampling/second_opinion.hpp"
 
 namespace sepset {
 namespace {
@@ -29,7 +30,8 @@ Joint joint(const Network& network, const std::vector<VariableId>& targets, cons
 
 double probability(const Network& network, const Evidence& event, const Evidence& evidence,
                    const ChainMethod& method, const Control& control) {
-  return estimate(network, Question::of_event(network, event), evidence, method, control).probabilities[0];
+  return sampling::bare_probability(
+      estimate(network, Question::of_event(network, event), evidence, method, control));
 }
 
 Samples sample(const Network& network, std::size_t count, const Evidence& evidence, const ChainMethod& method,

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "model/names.hpp"
+#include "sampling/second_opinion.hpp"
 #include "sepset/errors.hpp"
 #include "support/machine.hpp"
 
@@ -40,6 +41,11 @@ const ChainSampler& checked(const ChainMethod& method) {
   return settings;
 }
 
+const Network* proposal_of(const ChainMethod& method) {
+  const auto* metropolis = std::get_if<MetropolisHastings>(&method);
+  return metropolis && metropolis->proposal ? &*metropolis->proposal : nullptr;
+}
+
 double largest_error(const Answer& answer) {
   const std::vector<double>& errors = answer.standard_errors;
   return errors.empty() ? 0 : *std::max_element(errors.begin(), errors.end());
@@ -58,12 +64,12 @@ Ensemble::Ensemble(const Network& network, const sampling::Question& question, c
       job_(job),
       spread_(std::move(spread)),
       walkers_(job.threads()) {
-  const auto* metropolis = std::get_if<MetropolisHastings>(&method);
-  if (metropolis && metropolis->proposal) {
+  if (const Network* proposal = proposal_of(method)) {
     if (settings_.blocks)
       throw QueryError("blocks has no use with a proposal, which moves every variable at once");
-    transition_ = independent_moves(network, question.variables, evidence, *metropolis->proposal, job);
+    transition_ = independent_moves(network, question.variables, evidence, *proposal, job);
   } else {
+    const bool metropolis = std::holds_alternative<MetropolisHastings>(method);
     transition_ = local_moves(network, question.variables, evidence_, settings_, metropolis, job);
   }
 }
@@ -189,6 +195,12 @@ Answer Ensemble::estimate() {
     answer = summarise(sums, schedule);
     stalls = largest_error(answer) > 0.9 * error ? stalls + 1 : 0;
   }
+  // Local moves start from the beliefs of propagation, which so has nothing to add.
+  const Span<const VariableId> all = network_.topological_order();
+  const bool own_proposal = proposal_of(method_);
+  if (own_proposal ||
+      std::any_of(all.begin(), all.end(), [&](VariableId v) { return transition_->may_trap(v); }))
+    sampling::seek_second_opinion(network_, question_, evidence_, 0, own_proposal, answer, job_);
   return answer;
 }
 

@@ -52,12 +52,14 @@ struct Ranking {
   }
 };
 
-// A pilot flatters likelihood weighting, whose weights have no useful bound, so it must win clearly.
+// A pilot flatters likelihood weighting, whose weights have no useful bound, so it must win clearly. It has
+// missed a mode if the buckets find far more weight.
 bool measures_better(const ParticleProgram& weighting, const ParticleProgram& buckets) {
-  const double theirs = pilot_ess(buckets);
-  if (theirs > 0.05 * block_size) return false;
-  const double ours = pilot_ess(weighting);
-  return theirs == 0 ? ours > 0 : ours > std::max(16.0, 4 * theirs);
+  const Pilot theirs = run_pilot(buckets);
+  if (theirs.ess > 0.05 * block_size) return false;
+  const Pilot ours = run_pilot(weighting);
+  if (theirs.ess == 0) return ours.ess > 0;
+  return ours.ess > std::max(16.0, 4 * theirs.ess) && ours.log_weight > theirs.log_weight - 3;
 }
 
 ParticleProgram write_program(const Network& network, const exact::Question& question,
@@ -98,7 +100,7 @@ ParticleProgram write_program(const Network& network, const exact::Question& que
 
 }  // namespace
 
-std::optional<ParticleProgram> mini_bucket_program(const Network& network, const Evidence& evidence,
+std::optional<ProposalProgram> mini_bucket_program(const Network& network, const Evidence& evidence,
                                                    const std::vector<char>& duties,
                                                    const MiniBucketOptions& options, Job& job) {
   const exact::Question question(network, exact::Task::draws, {}, evidence);
@@ -131,10 +133,11 @@ std::optional<ParticleProgram> mini_bucket_program(const Network& network, const
                                             *messages, options.resample, job);
     program.kept_alive.push_back(messages);
     program.setup_seconds = std::min(seconds_per_entry * messages->partition().entries, options.seconds / 4);
-    if (messages->partition().splits() == 0) return program;
+    if (messages->partition().splits() == 0)
+      return ProposalProgram{std::move(program), ProposalProgram::whole};
     ParticleProgram weighting = weighting_program(network, evidence, duties);
-    if (measures_better(weighting, program)) return weighting;
-    return program;
+    return ProposalProgram{std::move(measures_better(weighting, program) ? weighting : program),
+                           ProposalProgram::partial};
   } catch (const RangeLost&) {
     return std::nullopt;
   }

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "sampling/particle_program.hpp"
+#include "sampling/proposal_program.hpp"
 #include "support/job.hpp"
 
 namespace sepset::sampling {
@@ -26,7 +26,7 @@ struct MiniBucketOptions {
 /// Importance sampling from weighted mini-buckets over the evidence and its ancestors; the other variables
 /// with a duty are drawn forward. Gives nothing where the tables are too large to copy, or their entries too
 /// far apart for doubles. Throws ImpossibleEvidence where the mini-buckets prove it.
-std::optional<ParticleProgram> mini_bucket_program(const Network& network, const Evidence& evidence,
+std::optional<ProposalProgram> mini_bucket_program(const Network& network, const Evidence& evidence,
                                                    const std::vector<char>& duties,
                                                    const MiniBucketOptions& options, Job& job);
 
