@@ -1,7 +1,7 @@
 """Sampling on an executor gives the answer that it gives locally."""
 
 import multiprocessing
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -80,3 +80,17 @@ def test_losing_a_worker_midway_changes_nothing(client):
     )
     assert lost
     assert_same(remote, MODEL.net.query(None, EVIDENCE, method=method))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_local_samples_that_share_columns_match_remote_ones_that_do_not(seed):
+    net = RandomModel(seed, size=12, zeros=0).net
+    truth = next(iter(net.sample(1, seed=0)))
+    seen = {"v5": truth["v5"], "v7": {truth["v7"], "s0"}}
+    with ThreadPoolExecutor(1) as pool:
+        for evidence, method in (None, None), (seen, ss.LikelihoodWeighting()):
+            remote, local = (
+                net.sample(5000, evidence, method=method, seed=1, executor=e) for e in (pool, None)
+            )
+            np.testing.assert_array_equal(remote.codes, local.codes)
+            np.testing.assert_array_equal(remote.log_weights, local.log_weights)

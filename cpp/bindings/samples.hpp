@@ -22,13 +22,13 @@ Method to_sampler(const RawSampler& raw) {
 
 /// (codes shaped (samples, variables), log weights or None, diagnostics): `_core.sampling.RawSamples`.
 inline py::tuple to_tuple(Samples&& samples) {
-  py::object codes =
-      adopt(samples.codes, samples.codes.get(), samples.variable_count * samples.count << samples.wide);
-  if (samples.wide) codes = codes.attr("view")("<u2");
+  const py::ssize_t size = samples.wide ? 2 : 1, count = static_cast<py::ssize_t>(samples.count);
+  const py::array codes(samples.wide ? py::dtype("<u2") : py::dtype::of<std::uint8_t>(),
+                        {count, py::ssize_t{samples.variable_count}}, {size, size * count},
+                        samples.codes.get(), adopt(samples.codes, samples.codes.get(), 0));
   py::object weights = py::none();
   if (!samples.log_weights.empty()) weights = to_array(std::move(samples.log_weights));
-  return py::make_tuple(codes.attr("reshape")(samples.variable_count, samples.count).attr("T"), weights,
-                        to_dict(samples.diagnostics));
+  return py::make_tuple(codes, weights, to_dict(samples.diagnostics));
 }
 
 /// The two calls that no executor serves, and that are therefore alike for particles and chains.

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "kernels/lanes.hpp"
+#include "kernels/prefetch.hpp"
 
 namespace sepset::kernels::SEPSET_ISA {
 namespace {
@@ -34,16 +35,6 @@ bool is_zero(In matrix, std::size_t rows, std::size_t columns) {
     }
   }
   return true;
-}
-
-// The processor does not foresee a walk down a strip.
-void prefetch([[maybe_unused]] Out tile, std::size_t rows) {
-  for (std::size_t i = 0; i < rows; ++i) {
-#if defined(__GNUC__)
-    for (std::size_t j = 7; j < strip_columns; j += 8)
-      __builtin_prefetch(tile.first + i * tile.stride + j, 1, 2);
-#endif
-  }
 }
 
 // For at most `strip_columns`.
@@ -106,7 +97,9 @@ void add_band(Out c, In a, In b, std::size_t rows, std::size_t depth, std::size_
       if (skipped[i / tile_rows]) continue;
       const std::size_t height = least(tile_rows, rows - i);
       const Out tile = from(c, i, j), padded{edge, strip_columns};
-      if (j + 2 * strip_columns <= columns) prefetch(from(tile, 0, strip_columns), height);
+      // The processor does not foresee a walk down a strip.
+      for (std::size_t row = 0; row < height && j + 2 * strip_columns <= columns; ++row)
+        prefetch(from(tile, row, strip_columns).first, strip_columns * sizeof(double));
       if (is_ragged) copy(padded, {tile.first, tile.stride}, height, width);
       add_rows(is_ragged ? padded : tile, from(a, i, 0), strip, height, depth, width);
       if (is_ragged) copy(tile, {edge, strip_columns}, height, width);

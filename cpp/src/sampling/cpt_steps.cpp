@@ -7,32 +7,41 @@
 #include "exact/wide.hpp"
 
 namespace sepset::sampling {
-namespace {
 
-// What the steps need of a network, whatever the evidence. Indexed by variable.
-struct Prepared {
+// What the steps need of a network, whatever the evidence.
+struct PreparedNetwork {
+  std::vector<VariableId> order;
   // One for a table. For a noisy-MAX, one for each parent and then the leak's.
-  std::vector<std::vector<DrawTable>> draw_tables;
+  std::vector<DrawTable> draw_tables;
+  // Both indexed [variable].
+  std::vector<std::size_t> first_tables;
   std::vector<double> bits;
 
-  explicit Prepared(const Network& network) : draw_tables(network.size()), bits(network.size()) {
+  explicit PreparedNetwork(const Network& network) : order(network.size()), bits(network.size()) {
+    std::iota(order.begin(), order.end(), 0);
+    order = ancestors_first(network, order);
+    draw_tables.reserve(network.size()), first_tables.reserve(network.size());
     for (VariableId variable = 0; variable < network.size(); ++variable) {
       const Cpt& cpt = network.cpt(variable);
+      first_tables.push_back(draw_tables.size());
       if (cpt.kind == Cpt::Kind::table) {
-        draw_tables[variable].emplace_back(cpt.values, cpt.rows, cpt.state_count);
+        draw_tables.emplace_back(cpt.values, cpt.rows, cpt.state_count);
         bits[variable] = range_bits({cpt.values, cpt.rows * cpt.state_count});
       } else if (cpt.kind == Cpt::Kind::noisy_max) {
         std::size_t row = 0;
         for (VariableId parent : network.parents(variable)) {
-          draw_tables[variable].emplace_back(cpt.row(row).data(), network.state_count(parent),
-                                             cpt.state_count);
+          draw_tables.emplace_back(cpt.row(row).data(), network.state_count(parent), cpt.state_count);
           row += network.state_count(parent);
         }
-        draw_tables[variable].emplace_back(cpt.leak().data(), 1, cpt.state_count);
+        draw_tables.emplace_back(cpt.leak().data(), 1, cpt.state_count);
       }
     }
   }
+
+  const DrawTable* tables_of(VariableId variable) const { return &draw_tables[first_tables[variable]]; }
 };
+
+namespace {
 
 // A finding's likelihood, with a power of two moved into `log_scale` where a product with it could overflow.
 std::vector<double> safe_likelihood(const Finding& finding, double& log_scale) {
@@ -88,8 +97,16 @@ std::vector<VariableId> ancestors_first(const Network& network, Span<const Varia
   return order;
 }
 
+Span<const VariableId> drawing_order(const Network& network) {
+  return network.derived<PreparedNetwork>().order;
+}
+
 CptSteps::CptSteps(const Network& network, ParticleProgram& program, std::vector<ColumnId> columns)
-    : network_(network), program_(program), columns_(std::move(columns)), fixed_(network.size(), -1) {}
+    : network_(network),
+      prepared_(network.derived<PreparedNetwork>()),
+      program_(program),
+      columns_(std::move(columns)),
+      fixed_(network.size(), -1) {}
 
 void CptSteps::add_axis(TableIndex& index, VariableId variable, std::size_t stride) const {
   if (fixed_[variable] >= 0) {
@@ -117,11 +134,10 @@ void CptSteps::fix(VariableId variable, StateId state) {
 void CptSteps::draw(VariableId variable) {
   const Cpt& cpt = network_.cpt(variable);
   if (cpt.kind == Cpt::Kind::noisy_max) return draw_noisy_max(variable);
-  program_.steps.push_back(cpt.kind == Cpt::Kind::table
-                               ? draw_step(column(variable),
-                                           network_.derived<Prepared>().draw_tables[variable][0],
-                                           row_index(variable))
-                               : outcome_step(column(variable), cpt.outcomes, cpt.rows, row_index(variable)));
+  program_.steps.push_back(
+      cpt.kind == Cpt::Kind::table
+          ? draw_step(column(variable), *prepared_.tables_of(variable), row_index(variable))
+          : outcome_step(column(variable), cpt.outcomes, cpt.rows, row_index(variable)));
 }
 
 void CptSteps::weigh(VariableId variable, bool divide) {
@@ -133,8 +149,7 @@ void CptSteps::weigh(VariableId variable, bool divide) {
   }
   TableIndex entry = row_index(variable, cpt.state_count);
   add_axis(entry, variable, 1);
-  program_.steps.push_back(
-      weigh_step(cpt.values, network_.derived<Prepared>().bits[variable], std::move(entry), divide));
+  program_.steps.push_back(weigh_step(cpt.values, prepared_.bits[variable], std::move(entry), divide));
 }
 
 void CptSteps::weigh(const Finding& finding) {
@@ -179,11 +194,11 @@ void CptSteps::draw_table_given(const Finding& finding) {
 }
 
 void CptSteps::draw_noisy_max(VariableId variable) {
-  const std::vector<DrawTable>& tables = network_.derived<Prepared>().draw_tables[variable];
+  const DrawTable* const tables = prepared_.tables_of(variable);
   const Span<const VariableId> parents = network_.parents(variable);
   const ColumnId own = column(variable);
   const bool lowest = network_.cpt(variable).strongest_first;
-  program_.steps.push_back(draw_step(own, tables.back(), {}));
+  program_.steps.push_back(draw_step(own, tables[parents.size()], {}));
   for (std::size_t i = 0; i < parents.size(); ++i) {
     TableIndex row;
     add_axis(row, parents[i], 1);

@@ -6,6 +6,8 @@
 
 namespace sepset::sampling {
 
+struct PreparedNetwork;
+
 /// Adds to a program the steps that draw from, and weigh by, a network's distributions of all three kinds.
 class CptSteps {
  public:
@@ -33,6 +35,7 @@ class CptSteps {
   void draw_table_given(const Finding& finding);
 
   const Network& network_;
+  const PreparedNetwork& prepared_;
   ParticleProgram& program_;
   std::vector<ColumnId> columns_;
   // Indexed by variable: the state that all particles share, or -1.
@@ -44,6 +47,10 @@ bool has_no_zero(const Cpt& cpt);
 
 /// The only state that a finding allows, or -1.
 StateId only_state(const Finding& finding);
+
+/// Every variable, parents first, and otherwise in the order of their ids: that keeps a family close
+/// together.
+Span<const VariableId> drawing_order(const Network& network);
 
 /// The variables in `wanted` and their ancestors, each as late as its first use allows, and parents first.
 std::vector<VariableId> ancestors_first(const Network& network, Span<const VariableId> wanted);

@@ -1,12 +1,13 @@
 #include "sampling/draw.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <cstring>
 #include <limits>
 
+#include "kernels/prefetch.hpp"
 #include "model/names.hpp"
+#include "sampling/streamed_program.hpp"
 #include "sepset/errors.hpp"
 
 namespace sepset::sampling {
@@ -21,23 +22,70 @@ bool is_weighted(const Proposal& proposal) {
          std::holds_alternative<Importance>(proposal);
 }
 
+// Where make_program would give a weighting_program.
+bool draws_from_own_tables(const Evidence& evidence, const Proposal& proposal) {
+  return std::holds_alternative<LikelihoodWeighting>(proposal) ||
+         (evidence.empty() && std::holds_alternative<ExactDraws>(proposal));
+}
+
 ParticleProgram program_for(const Network& network, std::size_t count, const Evidence& evidence,
                             const Proposal& proposal, Job& job) {
   return make_program(network, network.topological_order(), evidence, proposal, count, true, job);
 }
 
-void store(Block& block, double log_scale, Samples& samples, std::size_t first) {
-  const std::size_t count = block.count();
-  for (VariableId variable = 0; variable < samples.variable_count; ++variable) {
-    const Code* states = block.column(variable);
-    if (samples.wide) {
-      for (std::size_t lane = 0; lane < count; ++lane) samples.set(variable, first + lane, states[lane]);
-    } else {
-      kernels::particle_kernels().narrow(states, samples.column(variable) + first, count);
-    }
+void store(const Code* states, std::size_t count, Samples& samples, VariableId variable, std::size_t first) {
+  std::uint8_t* __restrict const bytes = samples.column(variable) + (first << samples.wide);
+  if (!samples.wide) return kernels::particle_kernels().narrow(states, bytes, count);
+  for (std::size_t lane = 0; lane < count; ++lane) {
+    bytes[2 * lane] = static_cast<std::uint8_t>(states[lane]);
+    bytes[2 * lane + 1] = static_cast<std::uint8_t>(states[lane] >> 8);
   }
-  if (samples.log_weights.empty()) return;
-  block.log_weights(&samples.log_weights[first], log_scale);
+}
+
+void store_weights(Block& block, double log_scale, Samples& samples, std::size_t first) {
+  if (!samples.log_weights.empty()) block.log_weights(&samples.log_weights[first], log_scale);
+}
+
+void store(Block& block, double log_scale, Samples& samples, std::size_t first) {
+  for (VariableId variable = 0; variable < samples.variable_count; ++variable)
+    store(block.column(variable), block.count(), samples, variable, first);
+  store_weights(block, log_scale, samples, first);
+}
+
+// Calls fill(block, random, first sample) for each block of the samples, with the block started.
+template <class Fill>
+void each_block(const ParticleProgram& program, const Samples& samples, Job& job, Fill fill) {
+  const std::size_t count = (samples.count - 1) / block_size + 1, each_turn = program.serial ? count : 4;
+  const std::size_t turns = (count - 1) / each_turn + 1, threads = turns > 1 ? job.threads() : 1;
+  // Each thread takes a long run of turns, so that two seldom touch the same fresh page at once.
+  const std::size_t runs = std::min(turns, threads), length = (turns - 1) / runs + 1;
+  std::vector<std::optional<Block>> blocks(threads);
+  std::size_t done = 0;
+  job.parallel_for(runs * length, [&](std::size_t turn, int worker) {
+    Block& block = blocks[worker] ? *blocks[worker] : blocks[worker].emplace(program.column_count);
+    const std::size_t first = (turn % runs * length + turn / runs) * each_turn;
+    for (std::size_t index = first; index < std::min(first + each_turn, count); ++index) {
+      job.poll();
+      Random random(*samples.diagnostics.seed, index);
+      block.start(std::min(block_size, samples.count - index * block_size));
+      fill(block, random, index * block_size);
+      if (worker == 0) job.set_progress(static_cast<double>(done += threads) / static_cast<double>(count));
+    }
+  });
+}
+
+void draw_streamed(const Network& network, const Evidence& evidence, Samples& samples, Job& job) {
+  std::optional<StreamedProgram> own;
+  const StreamedProgram& streamed =
+      evidence.empty() ? network.derived<StreamedProgram>() : own.emplace(network, evidence);
+  if (samples.count == 0) return;
+  each_block(streamed.program(), samples, job, [&](Block& block, Random& random, std::size_t first) {
+    streamed.run(block, random, [&](VariableId variable, const Code* states, VariableId soon) {
+      kernels::prefetch(samples.column(soon) + (first << samples.wide), block.count() << samples.wide);
+      store(states, block.count(), samples, variable, first);
+    });
+    store_weights(block, streamed.program().log_scale, samples, first);
+  });
 }
 
 // The samples that one chunk keeps, as bytes: this header, any log weights, then codes [variable][sample].
@@ -92,55 +140,54 @@ double effective_size(const std::vector<double>& log_weights) {
   return sums[0] * sums[0] / sums[1];
 }
 
+// Gathers parts, from here or from `spread`, until the samples are full or a rule ends the run.
+PartHeader gather_parts(const Network& network, const ParticleProgram& program, const Sampler& settings,
+                        Samples& samples, Job& job, const Spread& spread) {
+  const std::uint64_t most_drawn = settings.samples.value_or(std::numeric_limits<std::uint64_t>::max());
+  const Share share{*samples.diagnostics.seed, 0, program.rejects ? most_drawn : samples.count};
+  ParticleRun run(program, share, job);
+  PartHeader so_far;
+  const double deadline = program.rejects ? settings.seconds.value_or(never) : never;
+  const auto take = [&](std::string_view part) {
+    append_part(part, samples, so_far);
+    const double drawn = static_cast<double>(so_far.drawn),
+                 done = static_cast<double>(so_far.kept) / static_cast<double>(samples.count);
+    job.set_progress(done);
+    job.poll();
+    const bool hopeless = program.rejects && !settings.samples && !settings.seconds &&
+                          drawn > most_fruitless_particles(program) && drawn > done * most_particles(program);
+    return so_far.kept < samples.count && !hopeless && !(spread && job.elapsed() > deadline);
+  };
+  spread ? spread(share, run.task_size(task_seconds), take)
+         : each_part(network, program, !samples.log_weights.empty(), run, deadline, take);
+  return so_far;
+}
+
 }  // namespace
 
 Samples draw(const Network& network, std::size_t count, const Evidence& evidence, const Proposal& proposal,
              Job& job, const Spread& spread) {
   const Sampler& settings = settings_of(proposal);
-  const StoppingRule rule(settings);
-  const bool weighted = is_weighted(proposal);
+  const StoppingRule checked(settings);
+  const bool weighted = is_weighted(proposal), rejects = std::holds_alternative<Rejection>(proposal);
   Samples samples = blank_samples(network.state_counts(), count, weighted);
-  const ParticleProgram program = program_for(network, count, evidence, proposal, job);
-  const std::uint64_t most_drawn = settings.samples.value_or(std::numeric_limits<std::uint64_t>::max());
-  const Share share{choose_seed(settings.seed), 0, program.rejects ? most_drawn : count};
   samples.diagnostics.method = name_of(proposal);
-  samples.diagnostics.seed = share.seed;
-  if (count == 0) return samples;
-
-  ParticleRun run(program, share, job);
-  PartHeader so_far;
-  const double deadline = program.rejects ? rule.seconds : never;
-  const auto take = [&](std::string_view part) {
-    append_part(part, samples, so_far);
-    const double drawn = static_cast<double>(so_far.drawn),
-                 done = static_cast<double>(so_far.kept) / static_cast<double>(count);
-    job.set_progress(done);
-    job.poll();
-    const bool hopeless = program.rejects && !settings.samples && !settings.seconds &&
-                          drawn > most_fruitless_particles(program) && drawn > done * most_particles(program);
-    return so_far.kept < count && !hopeless && !(spread && job.elapsed() > deadline);
-  };
-  if (spread) {
-    spread(share, run.task_size(task_seconds), take);
-  } else if (program.rejects) {
-    each_part(network, program, weighted, run, deadline, take);
+  samples.diagnostics.seed = choose_seed(settings.seed);
+  PartHeader so_far{count, count};
+  if (!spread && draws_from_own_tables(evidence, proposal)) {
+    draw_streamed(network, evidence, samples, job);
+  } else if (const ParticleProgram program = program_for(network, count, evidence, proposal, job);
+             count == 0) {
+    return samples;
+  } else if (spread || rejects) {
+    so_far = gather_parts(network, program, settings, samples, job, spread);
   } else {
-    // Each thread takes a long run of chunks, so that two seldom touch the same fresh page at once.
-    const std::size_t chunks = (count - 1) / run.chunk_size() + 1,
-                      lanes = std::min<std::size_t>(chunks, job.threads());
-    const std::size_t length = (chunks - 1) / lanes + 1;
-    const auto take_turn = [&](std::size_t turn, int worker) {
-      const std::size_t chunk = turn % lanes * length + turn / lanes;
-      job.set_progress(static_cast<double>(turn) / static_cast<double>(chunks));
-      if (chunk >= chunks) return;
-      run.draw_chunk(chunk * run.chunk_size(), worker, [&](Block& block, std::uint64_t first, std::size_t) {
-        store(block, program.log_scale, samples, first);
-      });
-    };
-    for (std::size_t turn = 0; program.serial && turn < lanes * length; ++turn) take_turn(turn, 0);
-    if (!program.serial) job.parallel_for(lanes * length, take_turn);
-    so_far = {count, count};
+    each_block(program, samples, job, [&](Block& block, Random& random, std::size_t first) {
+      program.run(block, random);
+      store(block, program.log_scale, samples, first);
+    });
   }
+  if (count == 0) return samples;
 
   const double ess = weighted ? effective_size(samples.log_weights) : static_cast<double>(so_far.kept);
   if (ess == 0) give_up(network, evidence, name_of(proposal), so_far.drawn, job);
@@ -151,7 +198,7 @@ Samples draw(const Network& network, std::size_t count, const Evidence& evidence
   }
   samples.diagnostics.samples = so_far.drawn;
   samples.diagnostics.ess = std::min(ess, static_cast<double>(count));
-  if (program.rejects)
+  if (rejects)
     samples.diagnostics.acceptance_rate =
         static_cast<double>(so_far.kept) / static_cast<double>(so_far.drawn);
   return samples;

@@ -14,7 +14,7 @@ ParticleProgram weighting_program(const Network& network, const Evidence& eviden
   program.column_count = network.size();
   program.steps.reserve(network.size() + findings.size());
   CptSteps steps(network, program);
-  for (VariableId variable : network.topological_order()) {
+  for (VariableId variable : drawing_order(network)) {
     if (duties[variable] == drawn) steps.draw_given(variable, findings[variable]);
   }
   return program;

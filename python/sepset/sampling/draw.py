@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from ..network import Network
 
 
+_EXACT = Exact()
+
+
 def sample(
     network: Network,
     n: int,
@@ -26,7 +29,7 @@ def sample(
     control: Control,
 ) -> Samples:
     count, found = whole_number("n", n, least=0), read_evidence(network._core, evidence)
-    method = Exact() if method is None else check_method(method)
+    method = _EXACT if method is None else check_method(method)
     if isinstance(method, Exact):
         settings = None, check_seed(seed), float(method.time_limit), None
         raw = draw(
