@@ -1,3 +1,4 @@
+import functools
 import math
 
 import numpy as np
@@ -148,6 +149,59 @@ def test_a_run_cut_short_says_so(method):
     short = model.net.query(evidence=evidence, method=method(max_iterations=1))
     assert (short.diagnostics.iterations, short.diagnostics.converged, short.exact) == (1, False, False)
     assert model.net.query(evidence=evidence, method=method()).diagnostics.converged
+    with pytest.raises(ss.NoEstimate, match="did not converge in 1 iterations"):
+        model.net.probability({"v0": "s0"}, evidence, method=method(max_iterations=1))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_loop_does_not_hide_impossible_evidence(method):
+    coins = [ss.Node(name, BINARY, [0.5, 0.5]) for name in "abc"]
+    differ = [ss.Deterministic(p, BINARY, [BINARY, BINARY[::-1]], list(p)) for p in ("ab", "bc", "ac")]
+    with pytest.raises(ss.ImpossibleEvidence):
+        ss.Network(coins + differ).query(evidence={node.name: "yes" for node in differ}, method=method)
+
+
+def large_family(seed):
+    """The network, evidence, and the weighted joint table. The last parent is sometimes observed."""
+    rng = np.random.default_rng(seed)
+    shape = [(2,) * 11, (37, 41), (5, 7, 3, 9), (300, 2, 2), (3, 2, 130), (19, 18, 5)][seed % 6]
+    table = rng.random(shape) * (rng.random(shape) > seed % 5 // 3 * 0.01)
+    table[..., 0] += 0.01
+    table /= table.sum(axis=-1, keepdims=True)
+    priors = [rng.dirichlet(np.ones(count)) for count in shape[:-1]]
+    nodes = [ss.Node(axis, range(len(prior)), prior) for axis, prior in enumerate(priors)]
+    child = len(nodes)
+    net = ss.Network([*nodes, ss.Node(child, range(shape[-1]), table, list(range(child)))])
+    weights = rng.random(shape[-1]) if seed % 4 else np.eye(shape[-1])[1]
+    evidence = {child: ss.Likelihood(dict(enumerate(weights))) if seed % 4 else 1}
+    if seed % 7 < 2:
+        evidence[child - 1] = 1
+        priors[-1] = priors[-1] * np.eye(shape[-2])[1]
+    return net, evidence, functools.reduce(np.multiply.outer, [*priors, weights]) * table
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_large_tables(seed):
+    net, evidence, joint = large_family(seed)
+    axes = set(range(joint.ndim))
+    post = net.query(evidence=evidence, method=ss.LoopyBP())
+    assert post.log_evidence == pytest.approx(math.log(joint.sum()), abs=1e-12)
+    for axis in axes:
+        np.testing.assert_allclose(post[axis], joint.sum(tuple(axes - {axis})) / joint.sum(), atol=1e-13)
+
+    fit = net.query(evidence=evidence, method=ss.MeanField(tolerance=1e-12))
+    marginals = [np.asarray(fit[axis]) for axis in axes]
+    product = functools.reduce(np.multiply.outer, marginals)
+    held = product > 0
+    assert joint[held].all()
+    assert fit.log_evidence == pytest.approx(product[held] @ np.log(joint[held] / product[held]), abs=1e-11)
+    for axis in axes:
+        others = functools.reduce(
+            np.multiply.outer, [m * 0 + 1 if i == axis else m for i, m in enumerate(marginals)]
+        )
+        with np.errstate(divide="ignore"):
+            best = np.exp((others * np.log(np.where(others > 0, joint, 1))).sum(tuple(axes - {axis})))
+        np.testing.assert_allclose(marginals[axis], best / best.sum(), atol=1e-9)
 
 
 @pytest.mark.parametrize(

@@ -40,7 +40,7 @@ Joint joint(const Network& network, const std::vector<VariableId>& targets, cons
 Joint joint(const Network& network, const std::vector<VariableId>& targets, const Evidence& evidence,
             const MeanField& method, const Control& control = {});
 
-/// By the chain rule: one run for each variable of the event.
+/// By the chain rule: one run for each variable of the event. Throws NoEstimate if one does not converge.
 double probability(const Network& network, const Evidence& event, const Evidence& evidence,
                    const LoopyBP& method, const Control& control = {});
 double probability(const Network& network, const Evidence& event, const Evidence& evidence,

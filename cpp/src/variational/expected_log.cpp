@@ -12,8 +12,12 @@ constexpr double negligible_exponent = 40;
 
 }  // namespace
 
-ExpectedLog::ExpectedLog(const factors::FactorGraph& graph, VariableId child)
+ExpectedLog::ExpectedLog(const factors::FactorGraph& graph, VariableId child, Job& job)
     : graph_(graph), family_(graph.families[child]), child_(child) {
+  if (auto dense = DenseFamily::of(graph, child)) {
+    dense_.emplace(graph, std::move(*dense), job);
+    return;
+  }
   for (const factors::Row& row : family_.rows) {
     for (StateId i = 0; i < row.count; ++i) logs_.push_back(std::log(row.values[i]));
   }
@@ -115,6 +119,8 @@ void ExpectedLog::weigh_rows(std::size_t skipped, const double* marginals) {
 }
 
 void ExpectedLog::score_child(const double* marginals, double* scores) {
+  if (dense_)
+    return dense_->score(family_.parents.size(), marginals, scores + std::max(graph_.observed[child_], 0));
   if (family_.is_noisy()) {
     for (StateId state = 0; state < family_.state_count; ++state) {
       const Series& series = series_[state];
@@ -138,6 +144,7 @@ void ExpectedLog::score_child(const double* marginals, double* scores) {
 }
 
 void ExpectedLog::score_parent(std::size_t position, const double* marginals, double* scores) {
+  if (dense_) return dense_->score(position, marginals, scores);
   if (family_.is_noisy()) return score_cause(position, marginals, scores);
   weigh_rows(position, marginals);
   const double* own = marginals + graph_.offsets[child_];

@@ -2,9 +2,10 @@
 
 #include <cstddef>
 #include <limits>
+#include <optional>
 #include <vector>
 
-#include "factors/factor_graph.hpp"
+#include "variational/dense_log.hpp"
 
 namespace sepset::variational {
 
@@ -15,7 +16,7 @@ inline constexpr double log_zero = -std::numeric_limits<double>::infinity();
 /// `marginals` is always indexed [variable][state].
 class ExpectedLog {
  public:
-  ExpectedLog(const factors::FactorGraph& graph, VariableId child);
+  ExpectedLog(const factors::FactorGraph& graph, VariableId child, Job& job);
 
   /// Adds the expectation given each state of the child to scores[state].
   void score_child(const double* marginals, double* scores);
@@ -49,7 +50,8 @@ class ExpectedLog {
   const factors::FactorGraph& graph_;
   const factors::Family& family_;
   VariableId child_;
-  // The logarithms of the rows, one after another.
+  std::optional<DenseLog> dense_;
+  // Otherwise the logarithms of the rows, one after another.
   std::vector<double> logs_;
   // Indexed [child's state]; empty for a state that the findings rule out.
   std::vector<Series> series_;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "factors/factor_graph.hpp"
+#include "variational/message_product.hpp"
 
 namespace sepset::variational {
 
@@ -12,7 +13,7 @@ namespace sepset::variational {
 template <class Number>
 class FamilyMessages {
  public:
-  explicit FamilyMessages(const factors::FactorGraph& graph) : graph_(graph) {}
+  explicit FamilyMessages(const factors::FactorGraph& graph) : parents_(graph.network.state_counts()) {}
 
   /// From a distribution for each parent and the child's `likelihood`, writes the child's `prior` and a
   /// likelihood for each parent. `from_parents` and `to_parents` are indexed [parent][state].
@@ -25,62 +26,15 @@ class FamilyMessages {
  private:
   void pass_rows(const factors::Family& family, const Number* from_parents, const Number* likelihood,
                  Number* prior, Number* to_parents) {
-    // `forward_` holds the product of the first 0, 1, 2... parents' messages, one table after another.
-    // Each is at least twice the size of the one before.
-    const std::size_t rows = family.rows.size();
-    reserve(2 * rows, rows);
-    Number* product = forward_.data();
-    std::size_t size = 1, at = 0;
-    product[0] = 1.0;
-    for (VariableId parent : family.parents) {
-      const std::size_t count = graph_.state_count(parent);
-      Number* next = product + size;
-      for (std::size_t i = 0; i < size; ++i) {
-        for (std::size_t s = 0; s < count; ++s) next[i * count + s] = product[i] * from_parents[at + s];
-      }
-      product = next, size *= count, at += count;
-    }
+    const Number* const product = parents_.multiply(family.parents, from_parents, family.rows.size());
+    Number* const expected = parents_.table();
     std::fill_n(prior, family.state_count, Number());
-    for (std::size_t r = 0; r < rows; ++r) {
+    for (std::size_t r = 0; r < family.rows.size(); ++r) {
       const factors::Row row = family.rows[r];
-      backward_[r] =
+      expected[r] =
           scatter_and_dot(row.values, row.count, product[r], prior + row.first, likelihood + row.first);
     }
-    // Sums the parents out of the expected likelihood, last first.
-    for (std::size_t position = family.parents.size(); position-- > 0;) {
-      const std::size_t count = graph_.state_count(family.parents[position]);
-      size /= count, product -= size, at -= count;
-      std::fill_n(to_parents + at, count, Number());
-      for (std::size_t i = 0; i < size; ++i) {
-        backward_[i] =
-            scatter_and_dot(&backward_[i * count], count, product[i], to_parents + at, from_parents + at);
-      }
-    }
-  }
-
-  // Adds weight * values to `sums`, and returns the dot product of `values` and `others`. Four running totals
-  // let the compiler use vectors, in an order that is the same on every machine: chains take their starts
-  // from here.
-  template <class Value>
-  static Number scatter_and_dot(const Value* __restrict values, std::size_t count, Number weight,
-                                Number* __restrict sums, const Number* __restrict others) {
-    Number total = Number();
-    std::size_t i = 0;
-    if (count >= 4) {
-      Number totals[4] = {};
-      for (; i + 4 <= count; i += 4) {
-        for (std::size_t k = 0; k < 4; ++k) {
-          sums[i + k] += weight * Number(values[i + k]);
-          totals[k] += others[i + k] * Number(values[i + k]);
-        }
-      }
-      total = (totals[0] + totals[2]) + (totals[1] + totals[3]);
-    }
-    for (std::size_t left = count % 4; left > 0; --left, ++i) {
-      sums[i] += weight * Number(values[i]);
-      total += others[i] * Number(values[i]);
-    }
-    return total;
+    parents_.sum_out(to_parents);
   }
 
   // Forward and backward along the running maximum of the causes, with sums and products only.
@@ -143,7 +97,7 @@ class FamilyMessages {
     if (backward_.size() < backward) backward_.resize(backward);
   }
 
-  const factors::FactorGraph& graph_;
+  MessageProduct<Number> parents_;
   std::vector<Number> forward_, backward_;
 };
 

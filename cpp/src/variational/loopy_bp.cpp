@@ -1,9 +1,12 @@
 #include <cmath>
+#include <memory>
+#include <numeric>
 #include <optional>
 
 #include "exact/wide.hpp"
 #include "sepset/errors.hpp"
 #include "variational/beliefs.hpp"
+#include "variational/dense_family.hpp"
 #include "variational/family_messages.hpp"
 #include "variational/residual_queue.hpp"
 
@@ -50,10 +53,16 @@ class Propagation {
         method_(method),
         job_(job),
         rules_(graph),
+        dense_rules_(graph.network),
         queue_(graph.network.size(), method.tolerance) {
     first_edge_.resize(graph.network.size());
+    dense_.resize(graph.network.size());
     std::size_t size = 0, most_sent = 0, most_states = 0, most_suffixes = 0;
     for (VariableId variable : graph.core) {
+      if (auto dense = std::is_same_v<Number, double> ? DenseFamily::of(graph, variable) : std::nullopt) {
+        dense_[variable] = std::make_unique<DenseFamily>(std::move(*dense));
+        job.poll();
+      }
       first_edge_[variable] = starts_.size();
       const std::size_t before = size, count = graph.state_count(variable);
       for (VariableId parent : graph.families[variable].parents) {
@@ -67,7 +76,7 @@ class Propagation {
     }
     starts_.push_back(size);
     up_ = down_;
-    to_parents_.resize(most_sent);
+    to_parents_.resize(most_sent + most_states);
     prior_.resize(most_states);
     to_child_.resize(most_states);
     suffixes_.resize(most_suffixes);
@@ -122,10 +131,32 @@ class Propagation {
       for (std::size_t s = 0; s < count; ++s) row[s] = row[count + s] * message[s];
     }
     const factors::Family& family = graph_.families[variable];
-    rules_.pass(family, down_.data() + starts_[first_edge_[variable]], suffixes_.data(), prior_.data(),
-                to_parents_.data());
+    const Number* const from_parents = down_.data() + starts_[first_edge_[variable]];
+    if constexpr (std::is_same_v<Number, double>) {
+      if (dense_[variable]) pass_dense(variable, from_parents);
+    }
+    if (!dense_[variable])
+      rules_.pass(family, from_parents, suffixes_.data(), prior_.data(), to_parents_.data());
     work_ += (family.rows.size() + family.causes.size() + links.size()) * count;
     if (work_ > entries_between_polls) work_ = 0, job_.poll();
+  }
+
+  void pass_dense(VariableId variable, const double* from_parents) {
+    const DenseFamily& family = *dense_[variable];
+    const std::size_t edge = first_edge_[variable], count = graph_.state_count(variable);
+    const std::size_t sent = starts_[edge + graph_.families[variable].parents.size()] - starts_[edge];
+    incoming_.assign(from_parents, from_parents + sent);
+    incoming_.insert(incoming_.end(), suffixes_.data(), suffixes_.data() + count);
+    dense_rules_.pass(family, family.values.get(), incoming_.data(), to_parents_.data());
+    if (graph_.is_free(variable)) {
+      std::copy_n(&to_parents_[sent], count, prior_.begin());
+      return;
+    }
+    // An observed child is no axis of the matrix. Its weight is a constant factor of the messages.
+    std::fill_n(prior_.begin(), count, 0.0);
+    const std::size_t first_count = graph_.state_count(family.variables[0]);
+    prior_[graph_.observed[variable]] =
+        std::inner_product(from_parents, from_parents + first_count, to_parents_.data(), 0.0);
   }
 
   void update(VariableId variable, double damping) {
@@ -196,12 +227,15 @@ class Propagation {
   Job& job_;
   const exact::RangeWatch watch_;
   FamilyMessages<Number> rules_;
+  DenseMessages dense_rules_;
+  // Indexed [variable], and null for a family that is taken row by row.
+  std::vector<std::unique_ptr<DenseFamily>> dense_;
   ResidualQueue queue_;
   // Edges are numbered [child][parent]; `starts_` gives where each one's states start in the messages.
   std::vector<std::size_t> first_edge_, starts_;
   // Parent to child and child to parent, both indexed [edge][parent's state].
   std::vector<Number> down_, up_;
-  std::vector<Number> to_parents_, to_child_, prior_, suffixes_;
+  std::vector<Number> incoming_, to_parents_, to_child_, prior_, suffixes_;
   std::size_t work_ = 0;
 };
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "factors/search.hpp"
 #include "variational/beliefs.hpp"
 #include "variational/expected_log.hpp"
 
@@ -16,7 +15,8 @@ class Ascent {
       : graph_(graph), method_(method), job_(job), term_of_(graph.network.size()) {
     terms_.reserve(graph.core.size());
     for (VariableId variable : graph.core) {
-      term_of_[variable] = &terms_.emplace_back(graph, variable);
+      term_of_[variable] = terms_.size();
+      terms_.emplace_back(graph, variable, job);
       job.poll();
     }
   }
@@ -53,14 +53,14 @@ class Ascent {
     scores_.resize(graph_.state_count(variable));
     const double* weights = graph_.weights_of(variable);
     for (std::size_t s = 0; s < scores_.size(); ++s) scores_[s] = weights[s] == 1 ? 0 : std::log(weights[s]);
-    term_of_[variable]->score_child(marginals, scores_.data());
+    terms_[term_of_[variable]].score_child(marginals, scores_.data());
   }
 
   // The largest change in a probability.
   double update(VariableId variable, double* marginals) {
     score_own_family(variable, marginals);
     for (const factors::Link& link : graph_.links[variable]) {
-      term_of_[link.child]->score_parent(link.position, marginals, scores_.data());
+      terms_[term_of_[link.child]].score_parent(link.position, marginals, scores_.data());
     }
     const double best = *std::max_element(scores_.begin(), scores_.end());
     if (best == log_zero) return 0;
@@ -91,7 +91,7 @@ class Ascent {
   const MeanField& method_;
   Job& job_;
   std::vector<ExpectedLog> terms_;
-  std::vector<ExpectedLog*> term_of_;
+  std::vector<std::size_t> term_of_;
   std::vector<double> scores_;
   std::vector<char> stale_;
   std::size_t updates_ = 0;
@@ -101,19 +101,15 @@ class Ascent {
 
 // Climbs from the beliefs of propagation and from one possible joint state, and keeps the higher bound.
 Beliefs fit(const FactorGraph& graph, const MeanField& method, Job& job) {
-  factors::Search search(graph, factors::Domains(graph), graph.core);
   const std::vector<double> guide = rough_marginals(graph, job);
-  std::vector<StateId> states(graph.network.size());
-  const auto merit = [&](VariableId variable, StateId state) {
-    return guide[graph.offsets[variable] + state];
-  };
-  if (!search.find(merit, states.data(), job)) search.give_up();
+  const std::vector<StateId> states = possible_state(graph, guide, job);
   std::vector<double> corner(guide.size());
   for (VariableId variable : graph.core) corner[graph.offsets[variable] + states[variable]] = 1;
 
+  Ascent first(graph, method, job), second = first;
   Beliefs results[2];
-  job.parallel_for(
-      2, [&](std::size_t i, int) { results[i] = Ascent(graph, method, job).climb(i ? corner : guide); });
+  job.parallel_for(2,
+                   [&](std::size_t i, int) { results[i] = i ? second.climb(corner) : first.climb(guide); });
   return std::move(results[results[1].log_evidence > results[0].log_evidence]);
 }
 

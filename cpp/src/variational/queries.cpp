@@ -56,13 +56,19 @@ Posterior marginals(const Network& network, const Targets& targets, const Eviden
   Posterior posterior = blank_posterior(network, targets);
   const factors::FactorGraph graph(network, posterior.variables, evidence);
   variational::Beliefs beliefs = variational::fit(graph, method, job);
+  constexpr bool is_mean_field = std::is_same_v<Method, MeanField>;
+  try {
+    // Around a loop, messages can settle although the evidence is impossible.
+    if (!is_mean_field) variational::possible_state(graph, beliefs.marginals, job);
+  } catch (const NoEstimate&) {
+    beliefs.converged = false;
+  }
   extend_to_barren(graph, beliefs.marginals);
   for (std::size_t i = 0; i < posterior.variables.size(); ++i) {
     const VariableId variable = posterior.variables[i];
     std::copy_n(&beliefs.marginals[graph.offsets[variable]], graph.state_count(variable),
                 &posterior.probabilities[posterior.offsets[i]]);
   }
-  constexpr bool is_mean_field = std::is_same_v<Method, MeanField>;
   posterior.log_evidence = beliefs.log_evidence;
   posterior.diagnostics.method = is_mean_field ? "MeanField" : "LoopyBP";
   posterior.diagnostics.iterations = beliefs.iterations;
@@ -151,6 +157,12 @@ double chain_probability(const Network& network, const Evidence& event, Evidence
   double product = 1;
   for (const Finding& finding : event.findings()) {
     const auto factor = next_factor(network, finding.variable, given, method, job);
+    if (factor && !*factor->diagnostics.converged) {
+      throw NoEstimate(
+          factor->diagnostics.method + " did not converge in " +
+          std::to_string(*factor->diagnostics.iterations) +
+          " iterations; raise max_iterations or tolerance, or use `joint`, whose result can say so");
+    }
     double share = 0;
     for (StateId state = 0; factor && state < network.state_count(finding.variable); ++state) {
       share += finding.weight(state) * factor->probabilities[state];
