@@ -102,6 +102,11 @@ def test_bif_table_is_child_slowest_and_rows_override_it(tmp_path):
     assert_same(load_text(tmp_path, "bif", block + head), sample_network())
 
 
+def test_bif_property_without_its_semicolon_swallows_no_variable(tmp_path):
+    text = SAMPLES["bif"].replace("network demo { }", "network demo { property author = me") + "}"
+    assert_same(load_text(tmp_path, "bif", text), sample_network())
+
+
 def test_bif_names_may_hold_blanks(tmp_path):
     text = SAMPLES["bif"].replace("b1", "very high").replace(" a ", " my a ").replace(" a,", " my a,")
     network = load_text(tmp_path, "bif", text)

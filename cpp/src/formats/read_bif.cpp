@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "formats/codecs.hpp"
 #include "formats/row_table.hpp"
 #include "formats/variables.hpp"
@@ -41,12 +43,15 @@ class BifReader {
  private:
   // A property may lack its `;`. It then ends before a closing brace or a line that starts another statement.
   bool accept_filler() {
+    constexpr std::string_view statements[] = {"variable", "probability", "property",
+                                               "type",     "table",       "default"};
     if (in_.accept(';')) return true;
     if (!in_.accept("property")) return false;
     while (!in_.accept(';') && !in_.at('}')) {
-      const bool statement =
-          in_.at("property") || in_.at("type") || in_.at("table") || in_.at("default") || in_.at('(');
-      if (statement && in_.at_line_start()) break;
+      const auto at = [&](std::string_view keyword) { return in_.at(keyword); };
+      if ((in_.at('(') || std::any_of(std::begin(statements), std::end(statements), at)) &&
+          in_.at_line_start())
+        break;
       in_.skip_item();
     }
     return true;

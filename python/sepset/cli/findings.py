@@ -36,7 +36,8 @@ def evidence_options(command: Callable[..., None]) -> Callable[..., None]:
 def read_findings(network: Network, findings: Iterable[str], file: str | None = None) -> dict[str, Any]:
     """The evidence of the file and of each VAR=STATE."""
     pairs = [] if file is None else list(_file_findings(network, file).items())
-    pairs += [_finding(network, text) for text in findings]
+    longest = max(map(len, network.variables), default=0)
+    pairs += [_finding(network, text, longest) for text in findings]
     return _unique(pairs)
 
 
@@ -47,10 +48,12 @@ def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return dict(pairs)
 
 
-def _finding(network: Network, text: str) -> tuple[str, Any]:
+def _finding(network: Network, text: str, longest_name: int) -> tuple[str, Any]:
     # Names may hold "=" themselves, as in CO2Report=>=7.5, so each one is tried as the separator.
-    readings = [(text[:i], text[i + 1 :]) for i, character in enumerate(text) if character == "="]
-    if not readings:
+    readings = [
+        (text[:i], text[i + 1 :]) for i, character in enumerate(text[: longest_name + 1]) if character == "="
+    ]
+    if "=" not in text:
         hint = "" if text in network else f"; {suggest(text, network.variables)}"
         raise click.UsageError(f"write evidence as VAR=STATE, not {text!r}{hint}")
     known = [(variable, value) for variable, value in readings if variable in network]
@@ -59,7 +62,7 @@ def _finding(network: Network, text: str) -> tuple[str, Any]:
         raise QueryError(f"{text!r} can be read as {exact[0]} or as {exact[1]}; use --evidence-file")
     if exact:
         return exact[0]
-    variable, value = (known or readings)[0]
+    variable, value = known[0] if known else text.split("=", 1)
     states, parts = network.states(variable), value.split(",")
     if all(part in states or ":" not in part for part in parts):
         return variable, parts[0] if len(parts) == 1 else parts

@@ -24,7 +24,7 @@ _SECONDS_BEFORE_A_BAR = 0.5
 
 def print_sheet(sheet: Sheet) -> None:
     """Every row; on a terminal, with bars."""
-    encoding = sys.stdout.encoding
+    encoding = sys.stdout.encoding or "utf-8"
     bars = sys.stdout.isatty() and encoding.lower().startswith("utf")
     text = sheet.text(limit=None, draw_bar=block_bar if bars else None)
     click.echo(text.encode(encoding, "backslashreplace").decode(encoding))
