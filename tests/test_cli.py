@@ -118,6 +118,17 @@ def test_mpe_and_marginal_map(sepset, targets):
     assert answer["log_probability"] == pytest.approx(math.log(table.max()))
 
 
+@pytest.mark.parametrize("method", ["exact", "gibbs"])
+def test_sample_draws_a_long_table_in_independent_parts(sepset, monkeypatch, method):
+    monkeypatch.setattr("sepset.cli.sample._CELLS_PER_PART", 16 * 999)
+    words = f"sample asia -n 4500 --seed 4 -e xray=yes -m {method}"
+    drawn = [row["smoke"] == "yes" for row in rows(sepset(words).out)]
+    assert len({tuple(drawn[first : first + 500]) for first in range(0, 4500, 1000)}) == 5
+    expected = ss.example("asia").query("smoke", {"xray": "yes"})["smoke"]["yes"]
+    assert len(drawn) == 4500 and abs(sum(drawn) / 4500 - expected) < 5 * 0.5 / 4500**0.5
+    assert sepset(words).out == sepset(words).out
+
+
 def test_sample_draws_what_python_draws(sepset):
     drawn = rows(sepset("sample asia -n 50 --seed 4 -e xray=yes").out)
     assert drawn == list(ss.example("asia").sample(50, {"xray": "yes"}, seed=4))

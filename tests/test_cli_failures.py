@@ -38,7 +38,18 @@ SLIPS = [
     ("query asia -m lw --samples many", 2, "not a number"),
     ("query asia -m lw --samples 0.5", 2, "whole number"),
     ("query asia --memory lots", 2, "64MB"),
-    ("query asia --threads 0", 2, "threads"),
+    ("query asia --threads 0", 2, "--threads must"),
+    ("query asia -m gibbs --burn-in -1", 2, "--burn-in"),
+    ("sample asia -n -1", 2, "-n must"),
+    ("convert umbrella out.bif --unroll 0", 2, "--unroll must"),
+    ("convert asia out.txt", 3, "pass --out-format"),
+    ("query cases.csv", 3, "pass --format"),
+    ("query latin.bif", 3, "give its --network-encoding"),
+    ("query asia --evidence-file two.evid", 2, "holds 2 cases\n"),
+    ("query asia --evidence-file odd.csv", 2, "'yes', 'no'\n"),
+    ("batch asia odd.csv", 2, "name it in --missing"),
+    ("query asia -e xray=Exact()", 2, "no state 'Exact()'"),
+    ("filter umbrella days.csv --viterbi -m pf", 2, "needs --method exact, not --method particle-filter"),
     ("query model.bif", 3, "model.bif:1"),
     ("query asia -e either=no -e lung=yes", 4, "impossible"),
     ("plot long.json -o long.svg", 5, "too many to draw"),
@@ -65,12 +76,16 @@ def test_a_slip_gets_one_sentence_and_touches_no_file(sepset, words, code, fragm
         "model.bif": "variable {",
         "cases.csv": "xray\nyes\nno\n",
         "one.csv": "xray\nyes\n",
+        "odd.csv": "xray\nunknown\n",
+        "days.csv": "umbrella\nyes\n",
+        "two.evid": "2\n1 0 1\n1 1 0\n",
+        "latin.bif": "variable n\xe3o {",
         "list.json": "[]",
         "twice.json": '{"xray": "yes", "xray": "no"}',
         "broken.json": "{\n",
     }
     for name, text in files.items():
-        Path(name).write_text(text)
+        Path(name).write_text(text, "latin-1")
     sepset("convert asia good.json")
     sepset("convert umbrella long.json --unroll 200")
     before = {path: path.read_bytes() for path in Path().iterdir()}
@@ -78,6 +93,12 @@ def test_a_slip_gets_one_sentence_and_touches_no_file(sepset, words, code, fragm
     assert (done.code, done.out) == (code, "")
     assert re.fullmatch(r"sepset: .*\n", done.err) and fragment in done.err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.filterwarnings("default")
+def test_a_warning_is_one_sentence(sepset):
+    done = sepset("convert asia asia.uai")
+    assert done.code == 0 and re.fullmatch(r"sepset: UAI has no names.*\n", done.err)
 
 
 def test_a_missing_extra_names_the_pip_command(sepset, monkeypatch):
@@ -114,6 +135,37 @@ def test_a_table_comes_from_stdin_and_is_never_appended_to(tmp_path):
 def test_a_full_disk_is_a_failure():
     with open("/dev/full", "wb") as full, start("query asia", stdout=full, stderr=subprocess.PIPE) as process:
         assert (process.communicate()[1], process.returncode) == (b"sepset: No space left on device\n", 1)
+
+
+@posix_only
+@pytest.mark.parametrize(
+    "words",
+    [
+        *(f"convert asia out.{format}" for format in ("bif", "net", "uai", "json.gz", "xmlbif", "xdsl")),
+        *(f"sample asia -n 5000 -o out.{format}" for format in ("csv", "tsv.gz", "parquet")),
+        "batch asia cases.csv -o out.csv",
+        "filter umbrella cases.csv -o out.parquet",
+        "filter umbrella cases.csv --plot out.png",
+        "plot asia -o out.svg",
+        "plot asia -o out.dot",
+    ],
+)
+def test_a_full_disk_keeps_the_old_file(sepset, words):
+    import resource
+
+    Path("cases.csv").write_text("xray,umbrella\nyes,no\n")
+    assert sepset(words).code == 0
+    before, limits = (
+        {path: path.read_bytes() for path in Path().iterdir()},
+        resource.getrlimit(resource.RLIMIT_FSIZE),
+    )
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, limits[1]))
+    try:
+        done = sepset(words)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert done.code == 1 and re.fullmatch(r"sepset: (out\..*: File too large|.* full\?)\n", done.err)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
 
 
 @posix_only

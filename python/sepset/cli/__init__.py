@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import sys
+import warnings
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -12,7 +13,9 @@ import click
 
 from .. import __version__
 from .._core.model import suggest
-from .exits import CLOSED_PIPE, EXIT_CODES_HELP, report
+from ..errors import SepsetError
+from .exits import CLOSED_PIPE, EXIT_CODES_HELP, report, say
+from .wording import name_options
 
 COMMANDS = ["query", "mpe", "sample", "batch", "filter", "info", "convert", "plot"]
 
@@ -38,6 +41,11 @@ class Commands(click.Group):
         except BrokenPipeError:
             # Caught here, because Click would give it the exit code of a failure.
             ctx.exit(CLOSED_PIPE)
+        except SepsetError as error:
+            command = self.get_command(ctx, ctx.invoked_subcommand or "") or self
+            flags = [flag for option in command.params for flag in option.opts if flag.startswith("-")]
+            name_options(error, {flag.lstrip("-").replace("-", "_"): flag for flag in flags})
+            raise
 
 
 @click.group(
@@ -67,7 +75,9 @@ def sepset(ctx: click.Context) -> None:
 def run(arguments: list[str]) -> int:
     """Run one command and give its exit code."""
     try:
-        return sepset.main(arguments, prog_name="sepset", standalone_mode=False) or 0
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: say(str(message))
+            return sepset.main(arguments, prog_name="sepset", standalone_mode=False) or 0
     except (Exception, KeyboardInterrupt) as error:
         # Bytes that are no text can name a file, but the core takes only text for any other name.
         garbled = [word for word in arguments if word.encode(errors="replace").decode() != word]

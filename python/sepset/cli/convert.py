@@ -6,6 +6,7 @@ import click
 
 from .inputs import Source, check_output, network_argument
 from .methods import number
+from .wording import naming
 
 
 @click.command("convert")
@@ -17,11 +18,13 @@ def command(source: Source, out: str, out_format: str | None, unroll: int | None
     """Write a model in another format.
 
     The extension of OUT chooses it: .bif, .xmlbif, .net, .xdsl, .uai or .json, with .gz to compress.
-    What a format cannot hold is refused, never dropped.
+    What a format cannot hold is refused. UAI alone has no names, and numbers the variables and states.
 
     \b
       sepset convert model.xdsl model.json
     """
-    model = source.load() if unroll is None else source.dynamic().unroll(unroll)
+    with naming(steps="--unroll"):
+        model = source.load() if unroll is None else source.dynamic().unroll(unroll)
     check_output(out)
-    model.save(out, out_format)
+    with naming(format="--out-format"):
+        model.save(out, out_format)

@@ -4,6 +4,7 @@ import click
 
 from ..display import printable
 from ..errors import ImpossibleEvidence, ModelError, NoEstimate, QueryError, SepsetError, TooExpensive
+from .wording import in_options
 
 # What a shell reports for a process that SIGINT or SIGPIPE ended.
 INTERRUPTED = 130
@@ -53,4 +54,4 @@ def _sentence(error: BaseException) -> str:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     if isinstance(error, MemoryError):
         return "out of memory"
-    return str(error)
+    return in_options(error) if isinstance(error, SepsetError) else str(error)

@@ -16,6 +16,7 @@ from .inputs import Source, check_output, existing, network_argument
 from .methods import DYNAMIC_METHODS, method_options, number
 from .output import answer_json, json_option, print_json, progress_bar
 from .tables import destination, reading_options, writing_options
+from .wording import naming
 
 
 @click.command("filter")
@@ -82,7 +83,7 @@ def command(
 
     call = "viterbi" if viterbi else "smooth" if smooth else "filter" if predict is None else "predict"
     asked = {"targets": targets or None, "steps": predict, "by": by, "method": method, "threads": threads}
-    with progress_bar("Filtering") as progress:
+    with naming(steps="--predict"), progress_bar("Filtering") as progress:
         result = getattr(model, call if by is None else f"{call}_batch")(
             cases, progress=progress, **{name: value for name, value in asked.items() if value is not None}
         )

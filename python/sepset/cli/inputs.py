@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from ..network import Network
+from .wording import naming
 
 if TYPE_CHECKING:
     from ..dynamic import DynamicNetwork
@@ -65,7 +66,8 @@ class Source(NamedTuple):
             raise FileNotFoundError(f"there is no file or example {name!r}{hint}")
         from ..formats import load
 
-        return load(existing(name), self.format, encoding=self.encoding)
+        with naming(encoding="--network-encoding"):
+            return load(existing(name), self.format, encoding=self.encoding)
 
     def static(self) -> Network:
         if isinstance(model := self.load(), Network):

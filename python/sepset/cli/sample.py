@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
 
 import click
+import numpy as np
 
 from ..method import Method, Progress
+from ..settings import whole_number
 from .findings import evidence_options, read_findings
 from .inputs import Source, check_output, network_argument
 from .methods import SAMPLERS, method_options, number
 from .output import progress_bar
 from .tables import destination, writing_options
 
-if TYPE_CHECKING:
-    from ..sampling import Samples
-
-_CELLS_PER_STEP = 1 << 22
+# Values drawn at a time. Each part pays again for a plan or a burn-in, so parts are large.
+_CELLS_PER_PART = 1 << 26
+_CELLS_PER_WRITE = 1 << 22
 
 
 @click.command("sample")
@@ -52,18 +54,29 @@ def command(
     evidence = read_findings(network, findings, evidence_file)
     check_output(out)
     target = destination(out, out_format)
-    with progress_bar("Sampling") as progress:
-        samples = network.sample(
-            count, evidence, method=method, seed=seed, threads=threads, progress=progress
-        )
-    with progress_bar("Writing", beside_stdout=out is None) as progress:
-        write_table(target, _parts(samples, progress), out_format)
+    draw = partial(network.sample, evidence=evidence, method=method, threads=threads)
+    total, most = whole_number("n", count, least=0), _CELLS_PER_PART // (len(network) + 8) + 1
+    with progress_bar("Sampling", beside_stdout=out is None) as progress:
+        write_table(target, _tables(draw, total, most, seed, progress), out_format)
 
 
-def _parts(samples: Samples, progress: Progress | None) -> Iterator[Any]:
-    table = samples.to_arrow()
-    step = _CELLS_PER_STEP // max(table.num_columns, 1) + 1
-    for start in range(0, len(table) or 1, step):
-        if progress and start:
-            progress(start / len(table))
-        yield table.slice(start, step)
+def _tables(
+    draw: Callable[..., Any], total: int, most: int, seed: int | None, progress: Progress | None
+) -> Iterator[Any]:
+    """`total` draws, `most` at a time. The first part has the seed itself, and the others derive theirs."""
+    for first in range(0, total or 1, most):
+        count = min(most, total - first)
+
+        def report(fraction: float, first: int = first, count: int = count) -> None:
+            if progress:
+                progress((first + fraction * count) / max(total, 1))
+
+        own = seed
+        if first and seed is not None:
+            own = int(np.random.SeedSequence([int(seed), first]).generate_state(1, np.uint64)[0])
+        # Drawing and writing each count as half of the work.
+        table = draw(count, seed=own, progress=lambda fraction: report(fraction / 2)).to_arrow()
+        step = _CELLS_PER_WRITE // max(table.num_columns, 1) + 1
+        for start in range(0, count or 1, step):
+            report((1 + start / max(count, 1)) / 2)
+            yield table.slice(start, step)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from ..display import markup
 from .picture import Picture, library
@@ -44,6 +45,12 @@ class Diagram(Picture):
         *,
         tree: bool = False,
     ) -> None:
+        library("pygraphviz")
+        self._parts = boxes, list(arrows), caption, tree
+
+    def _graph(self) -> Any:
+        """Drawing stores the layout in the graph, so each drawing gets a graph of its own."""
+        boxes, arrows, caption, tree = self._parts
         # Boxes are known by number, so a user's name never stands where DOT would interpret it.
         graph = library("pygraphviz").AGraph(name="sepset", directed=True)
         graph.graph_attr.update(fontname=_FONT, fontsize=10, pad=0.1, nodesep=0.25, ranksep=0.35)
@@ -57,17 +64,20 @@ class Diagram(Picture):
         for number, label in boxes.items():
             graph.add_node(number, label=f"<{label}>")
         graph.add_edges_from(arrows)
-        self._graph = graph
+        return graph
 
     @property
     def dot(self) -> str:
-        return str(self._graph.string())
+        source = str(self._graph().string())
+        # pygraphviz passes it through a temporary file, and does not notice a failed write.
+        if not source.endswith("\n}\n"):
+            raise OSError("the DOT source was cut short; is the folder for temporary files full?")
+        return source
 
     def _render(self, format: str) -> bytes:
         if format == "dot":
             return self.dot.encode()
-        # Drawing stores the layout in the graph, so each drawing gets a graph of its own.
-        graph = library("pygraphviz").AGraph(string=self.dot)
+        graph = self._graph()
         if format == "png":
             graph.graph_attr.update(dpi=120, size=_LARGEST_PNG_INCHES)
         return bytes(graph.draw(format=format, prog="dot"))

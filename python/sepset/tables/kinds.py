@@ -24,6 +24,6 @@ def kind_of(name: str, format: str | None) -> Kind:
     key = (extension or "csv" if format is None else str(format).lower()).lstrip(".")
     if key not in _FORMATS:
         raise QueryError(
-            f"{name}: {key!r} is no table format; use csv, tsv or parquet, as the extension or as `format`"
+            f"{name}: {key!r} is no table format; use csv, tsv or parquet, as the extension or as the format"
         )
     return Kind(_FORMATS[key], lowered.endswith(".gz"))
