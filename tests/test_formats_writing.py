@@ -105,7 +105,7 @@ def test_refusal_names_the_name(tmp_path):
 
 
 def test_uai_says_that_it_numbers_the_names(tmp_path):
-    with pytest.warns(UserWarning, match="'a' reads back as '0'"):
+    with pytest.warns(UserWarning, match="positions"):
         sample_network().save(tmp_path / "model.uai")
 
 
@@ -130,6 +130,15 @@ def test_many_causes_stay_compact_or_are_refused(tmp_path):
     for format in ("bif", "net", "uai", "xmlbif"):
         with pytest.raises(ss.ModelError, match=r"'e'.*limit"):
             network.save(tmp_path / f"model.{format}")
+
+
+def test_no_file_is_written_that_could_not_be_read(tmp_path):
+    states, prior = list(map(str, range(65536))), np.eye(1, 65536)[0]
+    network = ss.Network(ss.Node(f"v{i}", states, prior) for i in range(65))
+    for format in ("uai", "xmlbif", "xdsl"):
+        with pytest.raises(ss.ModelError, match="limit"):
+            network.save(tmp_path / f"model.{format}")
+    assert os.listdir(tmp_path) == []
 
 
 def test_dynamic_networks(tmp_path):

@@ -1,10 +1,12 @@
 """Building networks, and what is refused."""
 
 import math
+import pickle
 
 import numpy as np
 import pytest
 from brute_force import RandomModel
+from model_files import assert_same
 
 import sepset as ss
 
@@ -98,6 +100,19 @@ def test_tables_of_every_kind_multiply_to_the_joint(seed):
     net = ss.Network(map(model.net.node, model.net.variables))
     operands = [x for v in net.variables for x in (net.table(v), [int(n[1:]) for n in (*net.parents(v), v)])]
     np.testing.assert_allclose(np.einsum(*operands, range(len(net))), model.joint, rtol=1e-12)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_a_pickle_keeps_every_kind_of_node(seed):
+    net = RandomModel(seed, compact=0.8).net
+    copy = pickle.loads(pickle.dumps(net))
+    assert_same(copy, net)
+    assert [type(copy.node(v)) for v in copy.variables] == [type(net.node(v)) for v in net.variables]
+
+
+def test_a_pickle_from_another_release_is_refused():
+    with pytest.raises(ss.ModelError, match="another release"):
+        pickle.loads(pickle.dumps(ss.example("asia")).replace(b"\x01\xe7\x95\x5e", b"\x00\xe7\x95\x5e"))
 
 
 def test_the_structure_of_asia():

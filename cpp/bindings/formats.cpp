@@ -3,6 +3,7 @@
 #include "common.hpp"
 #include "expat.hpp"
 #include "formats/codecs.hpp"
+#include "formats/variables.hpp"
 
 namespace sepset::bindings {
 namespace {
@@ -29,11 +30,23 @@ Model parse_model(std::string_view text, Format format, const std::string& file,
 }
 
 template <class AnyNetwork>
-py::array_t<std::uint8_t> serialize_model(const AnyNetwork& network, Format format) {
-  auto text = std::make_unique<std::string>(without_gil([&] { return serialize(network, format); }));
-  const auto* bytes = reinterpret_cast<const std::uint8_t*>(text->data());
-  const std::size_t size = text->size();
-  return adopt(std::move(text), bytes, size);
+void write_model(const AnyNetwork& network, Format format, py::handle write) {
+  const GilReleased released;
+  formats::write(network, format, [&](std::string_view piece) {
+    const GilHeld held;
+    if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+    write(py::bytes(piece));
+  });
+}
+
+// UAI writes positions in place of names.
+bool is_numbered(const Network& network) {
+  for (VariableId variable = 0; variable < network.size(); ++variable) {
+    if (network.name(variable) != std::to_string(variable) ||
+        network.states(variable) != formats::numbered_states(network.state_count(variable)))
+      return false;
+  }
+  return true;
 }
 
 const Topic topic("formats", [](py::module_& module) {
@@ -41,11 +54,13 @@ const Topic topic("formats", [](py::module_& module) {
   module.attr("MAX_FILE_ENTRIES") = max_file_entries;
   py::class_<Format>(module, "Format")
       .def(py::init(&format_named))
-      .def_property_readonly("has_names", [](Format format) { return format != Format::uai; });
+      .def("loses_names_of", [](Format format, const Network& network) {
+        return format == Format::uai && !is_numbered(network);
+      });
   module.def("parse", &parse_model);
   module.def("parse_evidence", &parse_evidence, py::call_guard<GilReleased>());
-  module.def("serialize", &serialize_model<Network>);
-  module.def("serialize", &serialize_model<DynamicNetwork>);
+  module.def("write", &write_model<Network>);
+  module.def("write", &write_model<DynamicNetwork>);
 });
 
 }  // namespace

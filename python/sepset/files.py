@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import io
 import os
 import stat
 from collections.abc import Iterator
@@ -17,10 +18,10 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     A link stays a link and a replaced file keeps its permissions. A pipe or device is written directly.
     """
     name = os.fsdecode(path)
-    try:
-        old_mode: int | None = os.stat(name).st_mode
-    except FileNotFoundError:
-        old_mode = None
+    old_mode = _mode(name, follow_links=False)
+    target = name if os.path.isabs(name) else os.path.join(os.getcwd(), name)
+    if old_mode is not None and stat.S_ISLNK(old_mode):
+        old_mode, target = _mode(name, follow_links=True), os.path.realpath(name)
     if old_mode is not None and not stat.S_ISREG(old_mode):
         with open(name, "wb") as stream:
             yield stream
@@ -28,10 +29,9 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     if old_mode is not None and not os.access(name, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), name)
 
-    target = os.path.realpath(name)
-    draft = os.path.join(os.path.dirname(target), f".sepset-{os.urandom(8).hex()}.tmp")
+    draft = f"{target.removesuffix(os.path.basename(target))}.sepset-{os.urandom(8).hex()}.tmp"
     try:
-        with open(draft, "xb") as file:
+        with open(draft, "xb", io.DEFAULT_BUFFER_SIZE) as file:
             if old_mode is not None:
                 os.chmod(draft, stat.S_IMODE(old_mode))
             yield file
@@ -46,6 +46,13 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
         if isinstance(error, OSError) and (error.filename == draft or _is_out_of_room(error)):
             raise OSError(error.errno, error.strerror, name) from None
         raise
+
+
+def _mode(name: str, *, follow_links: bool) -> int | None:
+    try:
+        return os.stat(name, follow_symlinks=follow_links).st_mode
+    except FileNotFoundError:
+        return None
 
 
 def _is_out_of_room(error: OSError) -> bool:

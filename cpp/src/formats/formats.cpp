@@ -8,7 +8,7 @@
 #include <system_error>
 
 #include "formats/codecs.hpp"
-#include "formats/output.hpp"
+#include "formats/holding.hpp"
 #include "formats/tokenizer.hpp"
 #include "model/names.hpp"
 #include "sepset/errors.hpp"
@@ -21,8 +21,8 @@ namespace fs = std::filesystem;
 struct Codec {
   const char* name;
   std::array<std::string_view, 3> other_extensions;
-  std::string (*write)(const Network&);
-  std::string (*write_dynamic)(const DynamicNetwork&);
+  void (*write)(const Network&, formats::Output&);
+  void (*write_dynamic)(const DynamicNetwork&, formats::Output&);
 };
 
 // In the order of Format.
@@ -44,8 +44,10 @@ const Codec& writable(Format format) {
   return codec;
 }
 
-std::string within_limit(std::string text) {
-  formats::check_written_size(text);
+template <class AnyNetwork>
+std::string to_text(const AnyNetwork& network, Format format) {
+  std::string text;
+  formats::write(network, format, [&](std::string_view piece) { text += piece; });
   return text;
 }
 
@@ -156,19 +158,24 @@ std::vector<ObservedStates> load_evidence(const fs::path& path) {
   return parse_evidence(read_file(path), path.string());
 }
 
-std::string serialize(const Network& network, Format format) {
+void formats::write(const Network& network, Format format, const Sink& sink) {
   const Codec& codec = writable(format);
-  if (network.size() == 0 && format != Format::json)
-    formats::cannot_hold(codec.name, "this network", "it is empty");
-  return within_limit(codec.write(network));
+  if (network.size() == 0 && format != Format::json) cannot_hold(codec.name, "this network", "it is empty");
+  Output out(sink);
+  codec.write(network, out);
+  out.flush();
 }
 
-std::string serialize(const DynamicNetwork& network, Format format) {
+void formats::write(const DynamicNetwork& network, Format format, const Sink& sink) {
   const Codec& codec = writable(format);
-  if (!codec.write_dynamic)
-    formats::cannot_hold(codec.name, "a dynamic network", "only what its `unroll` gives");
-  return within_limit(codec.write_dynamic(network));
+  if (!codec.write_dynamic) cannot_hold(codec.name, "a dynamic network", "only what its `unroll` gives");
+  Output out(sink);
+  codec.write_dynamic(network, out);
+  out.flush();
 }
+
+std::string serialize(const Network& network, Format format) { return to_text(network, format); }
+std::string serialize(const DynamicNetwork& network, Format format) { return to_text(network, format); }
 
 void save(const Network& network, const fs::path& path, std::optional<Format> format) {
   write_file(path, serialize(network, format_of(path, format)));

@@ -1,46 +1,57 @@
 #pragma once
 
+#include <charconv>
+#include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <type_traits>
-#include <vector>
 
-#include "sepset/network.hpp"
+#include "sepset/span.hpp"
 
 namespace sepset::formats {
 
-/// Appends numbers, each in the shortest form that reads back as the same double. `separator` has at most
-/// two characters.
-void append_numbers(std::string& out, Span<const double> values, std::string_view separator);
+/// Takes a file's content, piece by piece.
+using Sink = std::function<void(std::string_view)>;
 
-/// Appends texts, characters and whole numbers.
-template <class... Pieces>
-void append(std::string& out, const Pieces&... pieces) {
-  const auto one = [&](const auto& piece) {
-    using Piece = std::decay_t<decltype(piece)>;
-    if constexpr (std::is_integral_v<Piece> && !std::is_same_v<Piece, char>) {
-      out += std::to_string(piece);
-    } else {
-      out += piece;
-    }
-  };
-  (one(pieces), ...);
-}
+/// A file being written, in constant memory. Refuses more bytes or table entries than sepset would read back.
+class Output {
+ public:
+  explicit Output(const Sink& sink) : sink_(sink) {}
 
-/// Whether a name is ASCII letters, digits and '_', with no digit first.
-bool is_identifier(const std::string& name);
+  Output& operator<<(std::string_view text) {
+    if (text.size() > room()) return flush(), pass_on(text), *this;
+    end_ += text.copy(end_, text.size());
+    return *this;
+  }
+  Output& operator<<(char c) { return *this << std::string_view(&c, 1); }
+  /// A double takes the shortest form that reads back as the same.
+  template <class Number, class = std::enable_if_t<std::is_arithmetic_v<Number>>>
+  Output& operator<<(Number value) {
+    // Large tables are mostly zeros.
+    if (value == 0) return *this << '0';
+    if (room() < longest_number) flush();
+    end_ = std::to_chars(end_, end_ + longest_number, value).ptr;
+    return *this;
+  }
+  Output& numbers(Span<const double> values, std::string_view separator);
+  Output& repeat(std::size_t count, char c);
 
-/// A variable's full table: the network's own numbers, or a compact node's expanded into `room`.
-Span<const double> full_table(const Network& network, VariableId variable, std::vector<double>& room);
+  /// For table entries that do not pass through `numbers`.
+  void count_entries(std::size_t count);
 
-/// Adds a variable's full table to a file's count of entries, and refuses it past the limit.
-void count_entries(double& total, const Network& network, VariableId variable, std::string_view format);
-/// Refuses a model that would need more full-table entries than a file may hold, before any is expanded.
-void check_entries(const Network& network, std::string_view format);
-/// Refuses text that sepset could not read back.
-void check_written_size(const std::string& out);
+  void flush();
 
-/// "<format> cannot hold <what>: <reason>", with the way out.
-[[noreturn]] void cannot_hold(std::string_view format, const std::string& what, const std::string& reason);
+ private:
+  static constexpr std::size_t capacity = 1 << 18, longest_number = 32;
+
+  std::size_t room() const { return static_cast<std::size_t>(buffer_.get() + capacity - end_); }
+  void pass_on(std::string_view text);
+
+  const Sink& sink_;
+  std::unique_ptr<char[]> buffer_{new char[capacity]};
+  char* end_ = buffer_.get();
+  std::size_t written_ = 0, entries_ = 0;
+};
 
 }  // namespace sepset::formats

@@ -157,7 +157,7 @@ class JsonReader final : public Json::json_sax_t {
   }
 
   bool number(double value) {
-    if (++entries_ > max_file_entries) {
+    if (place() != Place::model && ++entries_ > max_file_entries) {
       lines_.fail_at(at_,
                      "the file passes the limit of " + std::to_string(max_file_entries) + " table entries");
     }

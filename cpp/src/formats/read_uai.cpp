@@ -13,18 +13,16 @@ namespace formats {
 namespace {
 
 constexpr Syntax uai_syntax{"", '#'};
-// A state costs a name in memory but nothing in the file, so their total needs a limit of its own.
-constexpr std::size_t most_states_in_all = std::size_t{1} << 22;
 
 void read_variables(Tokenizer& in, Draft& draft) {
-  const std::size_t count = in.count(most_states_in_all, "a number of variables");
+  const std::size_t count = in.count(max_uai_states, "a number of variables");
   std::vector<std::string> names;
   for (std::size_t i = 0, states_in_all = 0; i < count; ++i) {
     const auto where = in.position();
     const std::size_t states = in.count(max_states, "a number of states");
     states_in_all += states;
-    if (states_in_all > most_states_in_all) {
-      in.fail("the variables pass the limit of " + std::to_string(most_states_in_all) + " states in all");
+    if (states_in_all > max_uai_states) {
+      in.fail("the variables pass the limit of " + std::to_string(max_uai_states) + " states in all");
     }
     if (names.size() != states) names = numbered_states(states);
     draft.declare(std::to_string(i), names, where);
@@ -49,7 +47,7 @@ bool written_by_agrum(const Tokenizer& in, std::size_t scopes) {
 std::vector<VariableId> read_scopes(Tokenizer& in, Draft& draft) {
   const bool reversed = !in.at_end() && written_by_agrum(in, draft.size());
   const auto start = in.position();
-  const std::size_t count = in.count(most_states_in_all, "a number of tables");
+  const std::size_t count = in.count(max_uai_states, "a number of tables");
   if (count != static_cast<std::size_t>(draft.size())) {
     in.fail_at(start, "a BAYES file has one table for each variable, but this has " + std::to_string(count) +
                           " for " + std::to_string(draft.size()));

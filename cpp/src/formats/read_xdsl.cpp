@@ -3,6 +3,7 @@
 #include <array>
 #include <charconv>
 #include <map>
+#include <numeric>
 
 #include "formats/codecs.hpp"
 #include "formats/draft.hpp"
@@ -138,7 +139,6 @@ class XdslReader {
     } else {
       node_.distribution = read_noisy_max(element, draft_.states(variable).size());
     }
-    entries_ += draft_.states(variable).size();
     check_entries(element, entries_);
   }
 
@@ -221,8 +221,10 @@ class XdslReader {
 
   DynamicNetwork through_time(const Network& first) {
     const int last_order = temporal_.empty() ? 1 : temporal_.rbegin()->first;
-    // Every slice holds a copy of each node, and a node without its table is as large as 64 entries.
-    check_entries(root_, (entries_ + 64 * in_plate_.size()) * (last_order + 1));
+    // Each order past the first costs a copy of every node, though the file may give it nothing.
+    const std::size_t states =
+        std::accumulate(first.state_counts().begin(), first.state_counts().end(), std::size_t{0});
+    check_entries(root_, (entries_ + 32 * states) * (last_order - 1));
     std::vector<Node> nodes = first.nodes(), statics;
     std::vector<std::vector<Node>> slices(last_order + 1);
     for (VariableId variable = 0; variable < first.size(); ++variable) {

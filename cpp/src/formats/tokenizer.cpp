@@ -54,7 +54,7 @@ Tokenizer::Tokenizer(const Input& input, Syntax syntax)
   if (const auto zero = text.find('\0'); zero != text.npos) {
     fail_at(begin_ + zero,
             "found a zero byte, so this is not UTF-8 text; if it is UTF-16, resave it as UTF-8 or "
-            "load it with encoding='utf-16'");
+            "give its `encoding`");
   }
   rest_at(text.substr(0, 3) == "\xEF\xBB\xBF" ? begin_ + 3 : begin_);
 }
@@ -169,8 +169,7 @@ std::string_view Tokenizer::name() {
 std::string_view Tokenizer::checked_name(std::string_view text, Position where) const {
   if (!is_utf8(text)) {
     fail_at(where, "the name " + quote(text) +
-                       " is not UTF-8; resave the file as UTF-8, or load it with its encoding, such as "
-                       "encoding='cp1252'");
+                       " is not UTF-8; resave the file as UTF-8, or give its `encoding`, such as 'cp1252'");
   }
   return text;
 }

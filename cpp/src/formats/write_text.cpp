@@ -1,8 +1,9 @@
 #include <algorithm>
+#include <numeric>
 #include <unordered_map>
 
 #include "formats/codecs.hpp"
-#include "formats/output.hpp"
+#include "formats/holding.hpp"
 #include "formats/tokenizer.hpp"
 #include "model/names.hpp"
 #include "sepset/formats.hpp"
@@ -16,12 +17,12 @@ std::string in_quotes(const std::string& text, std::string_view format) {
     cannot_hold(format, "the name " + quote(text.c_str()),
                 "it has a zero byte or carriage return, or is not UTF-8");
   }
-  std::string out = "\"";
+  std::string quoted = "\"";
   for (char c : text) {
-    if (c == '"' || c == '\\' || c == '\n') out += '\\';
-    out += c == '\n' ? 'n' : c;
+    if (c == '"' || c == '\\' || c == '\n') quoted += '\\';
+    quoted += c == '\n' ? 'n' : c;
   }
-  return out + '"';
+  return quoted + '"';
 }
 
 // Several readers of BIF know no strings, so a name is quoted only where it must be.
@@ -53,7 +54,7 @@ void for_each_row(const Network& network, VariableId variable, Visit&& visit) {
   }
 }
 
-void append_net_data(std::string& out, const Network& network, VariableId variable) {
+void append_net_data(Output& out, const Network& network, VariableId variable) {
   const auto parents = network.parents(variable);
   const char* indent = "";
   for_each_row(network, variable, [&](const std::vector<StateId>& states, Span<const double> row) {
@@ -62,18 +63,18 @@ void append_net_data(std::string& out, const Network& network, VariableId variab
     std::size_t opened = states.size(), closed = states.size();
     while (opened > 0 && states[opened - 1] == 0) --opened;
     while (closed > 0 && states[closed - 1] == network.state_count(parents[closed - 1]) - 1) --closed;
-    out.append(indent).append(states.size() - opened + 1, '(');
-    append_numbers(out, row, " ");
-    out.append(states.size() - closed + 1, ')');
+    (out << indent).repeat(states.size() - opened + 1, '(');
+    out.numbers(row, " ");
+    out.repeat(states.size() - closed + 1, ')');
     indent = "\n    ";
   });
 }
 
 }  // namespace
 
-std::string write_bif(const Network& network) {
+void write_bif(const Network& network, Output& out) {
   check_entries(network, "BIF");
-  std::string out = "network " + bif_name(network.title()) + " {\n}\n";
+  out << "network " << bif_name(network.title()) << " {\n}\n";
   // The states as written, by the address of their list, which variables with the same states often share.
   std::unordered_map<const void*, std::vector<std::string>> written;
   std::vector<const std::string*> labels;
@@ -82,33 +83,31 @@ std::string write_bif(const Network& network) {
     while (states.size() < network.states(variable).size())
       states.push_back(bif_name(network.states(variable)[states.size()]));
     labels.push_back(states.data());
-    append(out, "variable ", bif_name(network.name(variable)), " {\n  type discrete [ ", states.size(),
-           " ] { ");
-    for (const std::string& state : states) append(out, &state == states.data() ? "" : ", ", state);
-    check_written_size(out);
-    out += " };\n}\n";
+    out << "variable " << bif_name(network.name(variable)) << " {\n  type discrete [ " << states.size()
+        << " ] { ";
+    for (const std::string& state : states) out << (&state == states.data() ? "" : ", ") << state;
+    out << " };\n}\n";
   }
   for (VariableId variable = 0; variable < network.size(); ++variable) {
     const auto parents = network.parents(variable);
-    append(out, "probability ( ", bif_name(network.name(variable)));
+    out << "probability ( " << bif_name(network.name(variable));
     for (std::size_t i = 0; i < parents.size(); ++i)
-      append(out, i ? ", " : " | ", bif_name(network.name(parents[i])));
-    out += " ) {\n";
+      out << (i ? ", " : " | ") << bif_name(network.name(parents[i]));
+    out << " ) {\n";
     for_each_row(network, variable, [&](const std::vector<StateId>& states, Span<const double> row) {
       for (std::size_t i = 0; i < states.size(); ++i)
-        out.append(i ? ", " : "  (") += labels[parents[i]][states[i]];
-      out += states.empty() ? "  table " : ") ";
-      append_numbers(out, row, ", ");
-      out += ";\n";
+        out << (i ? ", " : "  (") << labels[parents[i]][states[i]];
+      out << (states.empty() ? "  table " : ") ");
+      out.numbers(row, ", ");
+      out << ";\n";
     });
-    out += "}\n";
+    out << "}\n";
   }
-  return out;
 }
 
-std::string write_net(const Network& network) {
+void write_net(const Network& network, Output& out) {
   check_entries(network, "NET");
-  std::string out = "net\n{\n  name = " + in_quotes(network.title(), "NET") + ";\n}\n";
+  out << "net\n{\n  name = " << in_quotes(network.title(), "NET") << ";\n}\n";
   for (VariableId variable = 0; variable < network.size(); ++variable) {
     const std::string& name = network.name(variable);
     if (!is_identifier(name)) {
@@ -121,40 +120,41 @@ std::string write_net(const Network& network) {
     if (network.parents(variable).size() >= max_nesting) {
       cannot_hold("NET", "the node " + quote(name), "its parents pass the limit on nested brackets");
     }
-    append(out, "node ", name, "\n{\n  states = (");
-    for (const std::string& state : network.states(variable)) append(out, ' ', in_quotes(state, "NET"));
-    out += " );\n}\n";
+    out << "node " << name << "\n{\n  states = (";
+    for (const std::string& state : network.states(variable)) out << ' ' << in_quotes(state, "NET");
+    out << " );\n}\n";
   }
   for (VariableId variable = 0; variable < network.size(); ++variable) {
-    append(out, "potential ( ", network.name(variable), network.parents(variable).empty() ? "" : " |");
-    for (VariableId parent : network.parents(variable)) append(out, ' ', network.name(parent));
-    out += " )\n{\n  data = ";
+    out << "potential ( " << network.name(variable) << (network.parents(variable).empty() ? "" : " |");
+    for (VariableId parent : network.parents(variable)) out << ' ' << network.name(parent);
+    out << " )\n{\n  data = ";
     append_net_data(out, network, variable);
-    out += ";\n}\n";
+    out << ";\n}\n";
   }
-  return out;
 }
 
-std::string write_uai(const Network& network) {
+void write_uai(const Network& network, Output& out) {
   check_entries(network, "UAI");
-  std::string out;
-  append(out, "BAYES\n", network.size());
+  if (std::accumulate(network.state_counts().begin(), network.state_counts().end(), std::size_t{0}) >
+      max_uai_states)
+    cannot_hold("UAI", "this network",
+                "it passes the limit of " + std::to_string(max_uai_states) + " states in all");
+  out << "BAYES\n" << network.size();
   for (VariableId variable = 0; variable < network.size(); ++variable)
-    append(out, variable ? ' ' : '\n', network.state_count(variable));
-  append(out, '\n', network.size(), '\n');
+    out << (variable ? ' ' : '\n') << network.state_count(variable);
+  out << '\n' << network.size() << '\n';
   for (VariableId variable = 0; variable < network.size(); ++variable) {
-    append(out, network.parents(variable).size() + 1);
-    for (VariableId parent : network.parents(variable)) append(out, ' ', parent);
-    append(out, ' ', variable, '\n');
+    out << network.parents(variable).size() + 1;
+    for (VariableId parent : network.parents(variable)) out << ' ' << parent;
+    out << ' ' << variable << '\n';
   }
   std::vector<double> room;
   for (VariableId variable = 0; variable < network.size(); ++variable) {
     const Span<const double> table = full_table(network, variable, room);
-    append(out, '\n', table.size(), '\n');
-    append_numbers(out, table, " ");
-    out += '\n';
+    out << '\n' << table.size() << '\n';
+    out.numbers(table, " ");
+    out << '\n';
   }
-  return out;
 }
 
 }  // namespace sepset::formats

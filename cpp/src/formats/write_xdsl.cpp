@@ -3,8 +3,7 @@
 #include <numeric>
 
 #include "formats/codecs.hpp"
-#include "formats/output.hpp"
-#include "formats/xml_output.hpp"
+#include "formats/holding.hpp"
 #include "formats/xml_tree.hpp"
 #include "model/names.hpp"
 
@@ -59,25 +58,25 @@ std::optional<std::vector<StateId>> idle_states(const Network& network, Variable
 class XdslWriter {
  public:
   // `dynamic` is null for a static network.
-  XdslWriter(const Network& network, const DynamicNetwork* dynamic) : network_(network), dynamic_(dynamic) {}
+  XdslWriter(const Network& network, const DynamicNetwork* dynamic, Output& out)
+      : network_(network), dynamic_(dynamic), out_(out) {}
 
-  std::string write() && {
+  void write() {
     const std::string& title = network_.title();
-    append(out_, "<smile version=\"1.0\" id=\"", is_identifier(title) ? title : "Network",
-           "\">\n  <nodes>\n");
+    out_ << xml_declaration << "<smile version=\"1.0\" id=\"" << (is_identifier(title) ? title : "Network")
+         << "\">\n  <nodes>\n";
     const std::vector<VariableId> order = parents_first(network_);
     for (VariableId variable : order) {
       const bool repeated = dynamic_ && !dynamic_->is_static(variable);
       append_node(network_, variable, repeated ? " dynamic=\"plate\"" : "", network_.states(variable),
                   network_.parents(variable), network_.parents(variable));
     }
-    out_ += "  </nodes>\n";
+    out_ << "  </nodes>\n";
     if (dynamic_) append_temporal_definitions();
-    append(out_, "  <extensions>\n    <genie version=\"1.0\" app=\"sepset\" name=\"", xml_text(title, "XDSL"),
-           "\">\n");
+    out_ << "  <extensions>\n    <genie version=\"1.0\" app=\"sepset\" name=\"" << xml_text(title, "XDSL")
+         << "\">\n";
     append_layout(order);
-    check_elements(out_ += "    </genie>\n  </extensions>\n</smile>\n", "XDSL");
-    return std::move(out_);
+    out_ << "    </genie>\n  </extensions>\n</smile>\n";
   }
 
  private:
@@ -109,24 +108,25 @@ class XdslWriter {
                           std::none_of(labels.begin(), labels.end(), has_blank);
     const auto idle = in_place ? idle_states(slice, variable) : std::nullopt;
     const char* const tag = function ? "deterministic" : idle ? "noisymax" : "cpt";
-    append(out_, "    <", tag, " id=\"", node_id(slice.name(variable)), '"', attributes, ">\n");
-    for (const std::string& state : states) append(out_, "      <state id=\"", state_id(state), "\" />\n");
+    check_elements(elements_ += 4 + states.size(), "XDSL");
+    out_ << "    <" << tag << " id=\"" << node_id(slice.name(variable)) << '"' << attributes << ">\n";
+    for (const std::string& state : states) out_ << "      <state id=\"" << state_id(state) << "\" />\n";
     for (const VariableId& parent : listed)
-      append(out_, &parent == listed.begin() ? "      <parents>" : " ", node_id(network_.name(parent)));
-    if (!listed.empty()) out_ += "</parents>\n";
+      out_ << (&parent == listed.begin() ? "      <parents>" : " ") << node_id(network_.name(parent));
+    if (!listed.empty()) out_ << "</parents>\n";
     if (function) {
+      out_.count_entries(cpt.rows);
       for (std::size_t row = 0; row < cpt.rows; ++row) {
-        append(out_, row ? " " : "      <resultingstates>", state_id(labels[cpt.outcomes[row]]));
-        check_written_size(out_);
+        out_ << (row ? " " : "      <resultingstates>") << state_id(labels[cpt.outcomes[row]]);
       }
-      out_ += "</resultingstates>\n";
+      out_ << "</resultingstates>\n";
     } else if (idle) {
       append_noisy_max(slice, variable, *idle);
     } else {
-      append_numbers(out_ += "      <probabilities>", table(slice, variable, axes, in_place), " ");
-      out_ += "</probabilities>\n";
+      (out_ << "      <probabilities>").numbers(table(slice, variable, axes, in_place), " ");
+      out_ << "</probabilities>\n";
     }
-    append(out_, "    </", tag, ">\n");
+    out_ << "    </" << tag << ">\n";
   }
 
   void append_noisy_max(const Network& slice, VariableId variable, const std::vector<StateId>& idle) {
@@ -136,15 +136,15 @@ class XdslWriter {
       const StateId count = slice.state_count(slice.parents(variable)[axis]);
       for (StateId rank = 0; rank < count; ++rank) {
         const StateId state = rank == count - 1 ? idle[axis] : rank + (rank >= idle[axis]);
-        append(out_, room_.empty() ? "      <strengths>" : " ", state);
+        out_ << (room_.empty() ? "      <strengths>" : " ") << state;
         room_.insert(room_.end(), cpt.row(start + state).begin(), cpt.row(start + state).end());
       }
       start += count;
     }
-    if (!idle.empty()) out_ += "</strengths>\n";
+    if (!idle.empty()) out_ << "</strengths>\n";
     room_.insert(room_.end(), cpt.leak().begin(), cpt.leak().end());
-    append_numbers(out_ += "      <parameters>", room_, " ");
-    out_ += "</parameters>\n";
+    (out_ << "      <parameters>").numbers(room_, " ");
+    out_ << "</parameters>\n";
   }
 
   // In XDSL a node keeps its ordinary parents, and has a second table only with temporal ones.
@@ -152,7 +152,7 @@ class XdslWriter {
     if (dynamic_->initial_count() > 1)
       cannot_hold("XDSL", "this dynamic network", "sepset writes only one initial slice and lags of 1 there");
     const Network& later = dynamic_->slice(1);
-    out_ += "  <dynamic numslices=\"10\">\n";
+    out_ << "  <dynamic numslices=\"10\">\n";
     for (VariableId variable = 0; variable < dynamic_->slice_size(); ++variable) {
       const auto refuse = [&](const char* reason) {
         cannot_hold("XDSL", "the node " + quote(network_.name(variable)), reason);
@@ -174,7 +174,7 @@ class XdslWriter {
       if (!std::equal(then.begin(), then.end(), network_.table(variable).begin()))
         refuse("it has no temporal parent, yet its table changes after the first slice");
     }
-    out_ += "  </dynamic>\n";
+    out_ << "  </dynamic>\n";
   }
 
   // Each node one row below its lowest parent.
@@ -185,16 +185,18 @@ class XdslWriter {
       for (VariableId parent : network_.parents(variable)) depth = std::max(depth, depths[parent] + 1);
       const int x = 20 + 140 * filled[depth]++, y = 20 + 90 * depth;
       const std::string id = node_id(network_.name(variable));
-      append(out_, "      <node id=\"", id, "\"><name>", id,
-             "</name><interior color=\"e5f6f7\" /><outline color=\"000080\" />"
-             "<font color=\"000000\" name=\"Arial\" size=\"8\" /><position>",
-             x, ' ', y, ' ', x + 110, ' ', y + 45, "</position></node>\n");
+      out_ << "      <node id=\"" << id << "\"><name>" << id
+           << "</name><interior color=\"e5f6f7\" /><outline color=\"000080\" />"
+              "<font color=\"000000\" name=\"Arial\" size=\"8\" /><position>"
+           << x << ' ' << y << ' ' << x + 110 << ' ' << y + 45 << "</position></node>\n";
     }
   }
 
   const Network& network_;
   const DynamicNetwork* dynamic_;
-  std::string out_ = xml_declaration;
+  Output& out_;
+  // At most: those of the whole file, and six for each node's layout.
+  std::size_t elements_ = 5 + 6 * network_.state_counts().size();
   double entries_ = 0;
   std::vector<double> room_;
   // All zeros between uses.
@@ -203,9 +205,9 @@ class XdslWriter {
 
 }  // namespace
 
-std::string write_xdsl(const Network& network) { return XdslWriter(network, nullptr).write(); }
-std::string write_xdsl(const DynamicNetwork& network) {
-  return XdslWriter(network.variables(), &network).write();
+void write_xdsl(const Network& network, Output& out) { XdslWriter(network, nullptr, out).write(); }
+void write_xdsl(const DynamicNetwork& network, Output& out) {
+  XdslWriter(network.variables(), &network, out).write();
 }
 
 }  // namespace sepset::formats

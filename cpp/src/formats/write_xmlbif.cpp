@@ -1,7 +1,6 @@
 // XMLBIF, version 0.3.
 #include "formats/codecs.hpp"
-#include "formats/output.hpp"
-#include "formats/xml_output.hpp"
+#include "formats/holding.hpp"
 #include "formats/xml_tree.hpp"
 #include "model/names.hpp"
 
@@ -17,26 +16,29 @@ std::string element_text(const std::string& name) {
 
 }  // namespace
 
-std::string write_xmlbif(const Network& network) {
+void write_xmlbif(const Network& network, Output& out) {
   check_entries(network, "XMLBIF");
-  std::string out = xml_declaration;
-  append(out, "<BIF VERSION=\"0.3\">\n<NETWORK>\n<NAME>", element_text(network.title()), "</NAME>\n");
+  std::size_t elements = 3;
+  for (VariableId variable = 0; variable < network.size(); ++variable)
+    elements += 5 + network.state_count(variable) + network.parents(variable).size();
+  check_elements(elements, "XMLBIF");
+  out << xml_declaration << "<BIF VERSION=\"0.3\">\n<NETWORK>\n<NAME>" << element_text(network.title())
+      << "</NAME>\n";
   for (VariableId variable = 0; variable < network.size(); ++variable) {
-    append(out, "<VARIABLE TYPE=\"nature\">\n  <NAME>", element_text(network.name(variable)), "</NAME>\n");
+    out << "<VARIABLE TYPE=\"nature\">\n  <NAME>" << element_text(network.name(variable)) << "</NAME>\n";
     for (const std::string& state : network.states(variable))
-      append(out, "  <OUTCOME>", element_text(state), "</OUTCOME>\n");
-    check_written_size(out += "</VARIABLE>\n");
+      out << "  <OUTCOME>" << element_text(state) << "</OUTCOME>\n";
+    out << "</VARIABLE>\n";
   }
   std::vector<double> room;
   for (VariableId variable = 0; variable < network.size(); ++variable) {
-    append(out, "<DEFINITION>\n  <FOR>", element_text(network.name(variable)), "</FOR>\n");
+    out << "<DEFINITION>\n  <FOR>" << element_text(network.name(variable)) << "</FOR>\n";
     for (VariableId parent : network.parents(variable))
-      append(out, "  <GIVEN>", element_text(network.name(parent)), "</GIVEN>\n");
-    append_numbers(out += "  <TABLE>", full_table(network, variable, room), " ");
-    out += "</TABLE>\n</DEFINITION>\n";
+      out << "  <GIVEN>" << element_text(network.name(parent)) << "</GIVEN>\n";
+    (out << "  <TABLE>").numbers(full_table(network, variable, room), " ");
+    out << "</TABLE>\n</DEFINITION>\n";
   }
-  check_elements(out += "</NETWORK>\n</BIF>\n", "XMLBIF");
-  return out;
+  out << "</NETWORK>\n</BIF>\n";
 }
 
 }  // namespace sepset::formats
