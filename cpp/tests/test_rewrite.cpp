@@ -74,7 +74,7 @@ std::vector<double> enumerate(const Problem& original, const Problem& problem,
     for (const Factor& factor : problem.factors) {
       std::int64_t position = factor.base;
       for (const Axis& axis : problem.axes_of(factor))
-        position += problem.offsets[axis.first_offset + states[axis.variable]];
+        position += problem.offset(axis, states[axis.variable]);
       product *= factor.values[position];
     }
     sums[0] += product;

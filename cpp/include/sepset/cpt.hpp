@@ -23,6 +23,9 @@ struct StateCodes {
 struct Cpt {
   enum class Kind : std::uint8_t { table, deterministic, noisy_max };
 
+  /// This many numbers past the end of `values` may be read, as vector loads do.
+  static constexpr std::size_t padding = 8;
+
   Kind kind = Kind::table;
   /// noisy_max: the strongest state is the lowest id, not the highest.
   bool strongest_first = false;

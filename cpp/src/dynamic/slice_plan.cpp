@@ -103,8 +103,7 @@ class SliceBuilder {
       std::vector<VariableId> family;
       for (Lagged parent : question_.model.parents(step_, variable)) family.push_back(id_of(parent));
       if (is_leaf(variable)) return add_leaf(variable, family);
-      family.push_back(id_of({variable, 0}));
-      problem_.add_cpt(slice_.cpt(variable), family);
+      problem_.add_cpt(slice_.cpt(variable), family, id_of({variable, 0}));
     }
     if (!target || known) return;
     const VariableId id = id_of({variable, 0});

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
 #include "exact/contraction.hpp"
@@ -55,7 +56,7 @@ struct Pick {
     VariableId variable;
     std::int32_t a, b;
   };
-  std::size_t a = 0, b = 0;
+  Operand a, b;
   bool a_per_case = false, b_per_case = false, maximise = false;
   /// In Code::pick_axes: the variables to choose, then those already known.
   std::uint32_t first_axis = 0, free_axes = 0, known_axes = 0;
@@ -89,8 +90,12 @@ struct Code {
   std::vector<Step> prologue;
   std::vector<Routine> routines;
 
-  ContractionPool pool;
+  /// They hold the layouts of the contractions. Nothing may touch the shared one once the code is compiled.
+  std::shared_ptr<LayoutBook> own_layouts, shared_layouts;
+  /// By how much this code made them grow.
+  std::size_t layout_bytes = 0;
   std::vector<Contraction> contractions;
+  std::vector<Binding> bindings;
   std::vector<Load> loads;
   std::vector<Axis> load_axes;
   std::vector<Range> ranges;
@@ -100,8 +105,9 @@ struct Code {
   std::size_t bytes() const;
 };
 
-/// `keep_constants` gives each constant leaf a place of its own, so that later runs need not load it again.
+/// `keep_constants` copies each constant leaf to a place of its own, in the layout that suits many runs.
+/// `layouts` is a book to share, or null.
 Code compile(const Problem& problem, const graph::Dtree& tree, const Schedule& schedule, Passes passes,
-             std::size_t cases, bool keep_constants);
+             std::size_t cases, bool keep_constants, const std::shared_ptr<LayoutBook>& layouts);
 
 }  // namespace sepset::exact

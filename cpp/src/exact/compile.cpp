@@ -16,8 +16,8 @@ using graph::no_node;
 class Compiler : Placement {
  public:
   Compiler(const Problem& problem, const graph::Dtree& tree, const Schedule& schedule, Passes passes,
-           std::size_t cases, bool keep_constants)
-      : Placement(problem, tree, schedule, passes, cases, keep_constants) {}
+           std::size_t cases, bool keep_constants, const std::shared_ptr<LayoutBook>& layouts)
+      : Placement(problem, tree, schedule, passes, cases, keep_constants, layouts) {}
 
   Code finish() && {
     write_block(0, 0, code_.arena_size);
@@ -29,8 +29,9 @@ class Compiler : Placement {
   void write_up(std::vector<Step>& steps, NodeId id, int depth) {
     const graph::Dtree::Node& node = tree_.nodes[id];
     if (!node.is_leaf()) {
-      steps.push_back(writer_.contract(table(id), table(node.left), table(node.right), tree_.cluster(id),
-                                       node.stage > 0, slots_[id].depth < depth));
+      steps.push_back(slots_[id].up =
+                          writer_.contract(table(id), table(node.left), table(node.right), tree_.cluster(id),
+                                           node.stage > 0, slots_[id].depth < depth));
     } else if (slots_[id].resident) {
       return;
     } else if (slots_[id].per_case) {
@@ -84,8 +85,13 @@ class Compiler : Placement {
     for (const auto& [child, sibling] :
          {std::pair(node.left, node.right), std::pair(node.right, node.left)}) {
       if (child == no_node || !slots_[child].needs_adjoint) continue;
-      steps.push_back(writer_.contract(adjoint(child), adjoint(id), table(sibling), tree_.cluster(id), false,
-                                       slots_[child].depth < depth));
+      const Slot& slot = slots_[child];
+      const bool accumulate = slot.depth < depth,
+                 lies_like_table = !slot.is_view && (slot.per_case || code_.cases == 1);
+      steps.push_back(lies_like_table ? writer_.derive(slots_[id].up, child == node.right, slot.adjoint,
+                                                       slots_[id].adjoint, accumulate)
+                                      : writer_.contract(adjoint(child), adjoint(id), table(sibling),
+                                                         tree_.cluster(id), false, accumulate));
     }
   }
 
@@ -170,16 +176,18 @@ std::size_t bytes_of(const Vectors&... vectors) {
 }  // namespace
 
 std::size_t Code::bytes() const {
-  std::size_t total =
-      bytes_of(input_starts, gradient_starts, marginal_starts, prologue, pool.offsets, pool.tails, pool.loops,
-               pool.bindings, contractions, loads, load_axes, rescales, pick_axes);
+  std::size_t total = layout_bytes + bytes_of(input_starts, gradient_starts, marginal_starts, prologue,
+                                              bindings, contractions, loads, load_axes, rescales, pick_axes);
   for (const Routine& routine : routines) total += bytes_of(routine.up, routine.down, routine.picks);
   return total;
 }
 
 Code compile(const Problem& problem, const graph::Dtree& tree, const Schedule& schedule, Passes passes,
-             std::size_t cases, bool keep_constants) {
-  return Compiler(problem, tree, schedule, passes, cases, keep_constants).finish();
+             std::size_t cases, bool keep_constants, const std::shared_ptr<LayoutBook>& layouts) {
+  const std::size_t bytes_before = layouts ? layouts->bytes() : 0;
+  Code code = Compiler(problem, tree, schedule, passes, cases, keep_constants, layouts).finish();
+  code.layout_bytes = code.own_layouts->bytes() + (layouts ? layouts->bytes() - bytes_before : 0);
+  return code;
 }
 
 }  // namespace sepset::exact

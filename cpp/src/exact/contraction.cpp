@@ -6,41 +6,37 @@
 
 namespace sepset::exact {
 
-void ContractionPool::run_tile(const kernels::Tile& tile, bool maximise, const Wide* a, const Wide* b,
-                               Wide* out, bool accumulate) const {
+void Contraction::run_tile(const kernels::Tile& tile, WideReader x, WideReader y, Wide* to, bool add) const {
   const auto byte = [](std::uint64_t pattern, int index) {
     return static_cast<int>(pattern >> 8 * index & 255);
   };
-  const Span<const kernels::Offsets> sums(&offsets[tile.first_sum], tile.sum_count);
-  for (const kernels::Offsets& keep :
-       Span<const kernels::Offsets>(&offsets[tile.first_keep], tile.keep_count)) {
+  const Span<const kernels::Offsets> sums(tile.offsets, tile.sum_count);
+  for (const kernels::Offsets& keep : Span<const kernels::Offsets>(sums.end(), tile.keep_count)) {
     for (int shift = 0; shift < (tile.fourfold ? 4 : 1) * tile.stored; shift += tile.stored) {
-      const int b_shift = tile.b_access == kernels::direct ? shift : 0;
+      const int b_shift = tile.b_lanes != 0 ? shift : 0;
       for (int i = 0; i < tile.stored; ++i) {
-        Wide total = accumulate ? out[keep.out + shift + i] : Wide();
+        Wide total = add ? to[keep.out + shift + i] : Wide();
         for (int j = 0; j < tile.fold_count; ++j) {
           const int lane = byte(tile.out_lanes, i) + byte(tile.folds, j);
-          const Wide* const x = a + keep.a + shift + byte(tile.a_lanes, lane);
-          const Wide* const y = b + keep.b + b_shift + byte(tile.b_lanes, lane);
+          const WideReader x_lane = x + (keep.a + shift + byte(tile.a_lanes, lane));
+          const WideReader y_lane = y + (keep.b + b_shift + byte(tile.b_lanes, lane));
           for (const kernels::Offsets& sum : sums) {
-            const Wide term = x[sum.a] * y[sum.b];
+            const Wide term = x_lane[sum.a] * y_lane[sum.b];
             total = maximise ? std::max(total, term) : total + term;
           }
         }
-        out[keep.out + shift + i] = total;
+        to[keep.out + shift + i] = total;
       }
     }
   }
 }
 
 // Tasks own whole parts of the output, so the result does not depend on how they fall to threads.
-template <class Number>
-void ContractionPool::run_loops(const Contraction& contraction, const Number* a, const Number* b, Number* out,
-                                Job& job) const {
+template <class Reader, class Number>
+void Contraction::run_loops(Reader x, Reader y, Number* to, Job& job) const {
   // A shorter task loses more by moving its tables to another core than it gains.
   constexpr std::size_t least_task_vectors = 1 << 14, most_tasks = 64, calls_between_polls = 1 << 9;
-  const Span<const Dimension> outer(&loops[contraction.first_loop],
-                                    contraction.sum_loops + contraction.keep_loops);
+  const Span<const Dimension> outer(layout->loops, layout->sum_loops + layout->keep_loops);
   std::size_t sums = 1, keeps = 1;
   for (const Dimension& loop : outer) (loop.strides.out ? keeps : sums) *= loop.count;
 
@@ -56,7 +52,7 @@ void ContractionPool::run_loops(const Contraction& contraction, const Number* a,
     }
     for (std::size_t keep = first_keep, calls = 0; keep < end_keep; ++keep) {
       for (std::size_t sum = 0; sum < sums; ++sum) {
-        run_tiles(contraction, a + at_a, b + at_b, out + at_out, contraction.accumulate || sum > 0);
+        run_tiles(x + at_a, y + at_b, to + at_out, accumulate || sum > 0);
         for (std::size_t loop = 0; loop < outer.size(); ++loop) {
           move(loop, 1);
           if (++counters[loop] < outer[loop].count) break;
@@ -67,11 +63,12 @@ void ContractionPool::run_loops(const Contraction& contraction, const Number* a,
     }
   };
 
-  const kernels::Tile& tile = contraction.tile;
+  const kernels::Tile& tile = layout->tile;
   const std::size_t vectors = keeps * sums * tile.keep_count * tile.sum_count * (tile.fourfold ? 4 : 1);
   const std::size_t tasks = std::min({keeps, vectors / least_task_vectors, most_tasks});
   // Vector loads reach past a task's own part, so work in place stays on one thread.
-  if (tasks < 2 || out == a || out == b || job.threads() == 1) return run_range(0, keeps);
+  const bool in_place = (!a.in_model && a.start == out) || (!b.in_model && b.start == out);
+  if (tasks < 2 || in_place || job.threads() == 1) return run_range(0, keeps);
   std::atomic<bool> lost{false};
   job.parallel_for(tasks, [&](std::size_t task, int worker) {
     const std::size_t first = keeps * task / tasks, end = keeps * (task + 1) / tasks;
@@ -83,8 +80,7 @@ void ContractionPool::run_loops(const Contraction& contraction, const Number* a,
   if (lost) RangeWatch::report_loss();
 }
 
-template void ContractionPool::run_loops(const Contraction&, const double*, const double*, double*,
-                                         Job&) const;
-template void ContractionPool::run_loops(const Contraction&, const Wide*, const Wide*, Wide*, Job&) const;
+template void Contraction::run_loops(const double*, const double*, double*, Job&) const;
+template void Contraction::run_loops(WideReader, WideReader, Wide*, Job&) const;
 
 }  // namespace sepset::exact

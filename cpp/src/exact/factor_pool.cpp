@@ -22,12 +22,14 @@ FactorPool::FactorPool(Problem problem)
     view.source = factor;
     view.axes.reserve(factor.axis_count);
     for (const Axis& axis : problem_.axes_of(factor)) {
-      const std::int64_t* const offsets = &problem_.offsets[axis.first_offset];
       if (state_count(axis.variable) == 1) {
-        view.source.base += offsets[0];
+        view.source.base += problem_.offset(axis, 0);
         continue;
       }
-      view.axes.push_back({axis.variable, {offsets, offsets + state_count(axis.variable)}});
+      std::vector<std::int64_t> offsets(state_count(axis.variable));
+      for (StateId state = 0; state < state_count(axis.variable); ++state)
+        offsets[state] = problem_.offset(axis, state);
+      view.axes.push_back({axis.variable, std::move(offsets)});
       factors_of_[axis.variable].push_back(id);
       ++degrees_[axis.variable];
     }
@@ -174,10 +176,8 @@ Problem FactorPool::close(std::vector<Alias>& aliases) && {
     Factor& factor = problem_.factors.emplace_back(view.source);
     factor.first_axis = static_cast<std::uint32_t>(problem_.axes.size());
     factor.axis_count = static_cast<std::uint32_t>(view.axes.size());
-    for (const OpenAxis& axis : view.axes) {
-      problem_.axes.push_back({axis.variable, static_cast<std::uint32_t>(problem_.offsets.size())});
-      problem_.offsets.insert(problem_.offsets.end(), axis.offsets.begin(), axis.offsets.end());
-    }
+    for (const OpenAxis& axis : view.axes)
+      problem_.axes.push_back(problem_.make_axis(factor, axis.variable, axis.offsets));
   }
   return std::move(problem_);
 }

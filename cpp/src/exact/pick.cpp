@@ -21,14 +21,14 @@ class Run<Number>::Picker {
 
  private:
   struct Position {
-    std::size_t a, b;
+    std::ptrdiff_t a, b;
   };
 
   StateId* column(VariableId variable) const { return states_ + variable * count_; }
 
   void locate(const Pick& pick, const std::vector<std::uint32_t>& assignments,
               std::vector<Position>& positions) {
-    positions.assign(assignments.size(), {pick.a, pick.b});
+    positions.assign(assignments.size(), {0, 0});
     for (std::size_t i = 0; code_.cases > 1 && i < assignments.size(); ++i) {
       const std::size_t which_case = assignments[i] % code_.cases;
       positions[i].a += pick.a_per_case * which_case, positions[i].b += pick.b_per_case * which_case;
@@ -61,9 +61,9 @@ class Run<Number>::Picker {
     locate(pick, assignments, positions_);
     if (!pick.maximise) draw(assignments.size());
     totals_.resize(options_.size());
-    const Number* const arena = run_.arena_.get();
+    const auto a_table = reader(pick.a, run_.arena_.get()), b_table = reader(pick.b, run_.arena_.get());
     for (std::size_t i = 0; i < assignments.size(); ++i) {
-      const Number *const a = arena + positions_[i].a, *const b = arena + positions_[i].b;
+      const auto a = a_table + positions_[i].a, b = b_table + positions_[i].b;
       std::uint32_t chosen = 0;
       Number total{};
       if (pick.maximise) {
@@ -97,18 +97,18 @@ class Run<Number>::Picker {
     locate(pick, assignments, tops);
     std::vector<Number> so_far(assignments.size());
     std::vector<std::uint32_t> takers;
-    Number* const arena = run_.arena_.get();
+    Number* const table = &run_.arena_[pick.a.start];
     run_.caches_spoiled_ = true;
     for (StateId round = 0; round < run_.rounds(routine); ++round) {
       run_.begin_round(routine, round);
       takers.clear();
       if (weighs) {
-        for (const Position& top : tops) arena[top.a] = Number();
+        for (const Position& top : tops) table[top.a] = Number();
         run_.execute(routine.up, job_);
         if (!pick.maximise) draw(assignments.size());
       }
       for (std::size_t i = 0; i < assignments.size(); ++i) {
-        const Number weight = arena[tops[i].a];
+        const Number weight = table[tops[i].a];
         const bool takes = !weighs ? routine.variable < 0 || column(routine.variable)[assignments[i]] == round
                            : round == 0    ? (so_far[i] = weight, true)
                            : pick.maximise ? so_far[i] < weight && (so_far[i] = weight, true)

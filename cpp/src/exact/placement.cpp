@@ -1,6 +1,7 @@
 #include "exact/placement.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <utility>
 
@@ -43,7 +44,8 @@ class Space {
 }  // namespace
 
 Placement::Placement(const Problem& problem, const graph::Dtree& tree, const Schedule& schedule,
-                     Passes passes, std::size_t cases, bool keep_constants)
+                     Passes passes, std::size_t cases, bool keep_constants,
+                     const std::shared_ptr<LayoutBook>& layouts)
     : problem_(problem),
       tree_(tree),
       schedule_(schedule),
@@ -51,11 +53,11 @@ Placement::Placement(const Problem& problem, const graph::Dtree& tree, const Sch
       writer_(problem, code_),
       slots_(tree.nodes.size()) {
   code_.cases = cases;
+  code_.own_layouts = std::make_shared<LayoutBook>();
+  code_.shared_layouts = layouts ? layouts : code_.own_layouts;
   code_.routines.resize(schedule.blocks.size());
   code_.contractions.reserve(tree.nodes.size() * (passes.downward ? 2 : 1) + 8);
-  code_.pool.offsets.reserve(8 * tree.nodes.size());
-  code_.loads.reserve(problem.factors.size());
-  code_.load_axes.reserve(problem.axes.size());
+
   place_interface();
   code_.interface_size = code_.arena_size;
   if (passes_.downward) choose_marginal_sites();
@@ -66,6 +68,12 @@ std::size_t Placement::reserve(std::size_t size) {
   const Range range{aligned(code_.arena_size, size), size};
   code_.arena_size = end_of(range);
   return range.start;
+}
+
+std::size_t Placement::size(NodeId node, bool per_case) const {
+  if (slots_[node].depth > 0) return writer_.size({0, tree_.context(node), slots_[node].depth, per_case});
+  return static_cast<std::size_t>(static_cast<std::int64_t>(tree_.nodes[node].context_entries)) *
+         (per_case ? code_.cases : 1);
 }
 
 Place Placement::input(FactorId factor, std::size_t start) {
@@ -147,7 +155,29 @@ void Placement::choose_marginal_sites() {
   }
 }
 
-void Placement::describe_leaf(NodeId id, bool keep_constants) {
+// A copy in the tree's layout pays only if it fills the lanes better, for a step that is long enough.
+bool Placement::reads_well_in_place(NodeId leaf, NodeId parent) const {
+  constexpr double short_step = 100;
+  constexpr std::int64_t enough_lanes = 5;
+  const Factor& factor = problem_.factors[tree_.nodes[leaf].factor];
+  const Span<const Axis> axes = problem_.axes_of(factor);
+  if (!factor.padded ||
+      (!problem_.offsets.empty() && std::any_of(axes.begin(), axes.end(), std::mem_fn(&Axis::is_listed))))
+    return false;
+  if (tree_.nodes[parent].cluster_entries <= short_step) return true;
+  std::int64_t dense = 1;
+
+  for (VariableId v : tree_.context(leaf)) {
+    if (dense >= enough_lanes) break;
+    if (std::none_of(axes.begin(), axes.end(),
+                     [&](const Axis& axis) { return axis.variable == v && axis.stride == dense; }))
+      return false;
+    dense *= problem_.variables[v].state_count;
+  }
+  return true;
+}
+
+void Placement::describe_leaf(NodeId id, NodeId parent, bool keep_constants) {
   const FactorId f = tree_.nodes[id].factor;
   const Factor& factor = problem_.factors[f];
   Slot& slot = slots_[id];
@@ -160,7 +190,9 @@ void Placement::describe_leaf(NodeId id, bool keep_constants) {
     slot.resident_adjoint = slot.resident && factor.wanted;
     if (slot.resident) slot.table = code_.input_starts[f];
     if (slot.resident_adjoint) slot.adjoint = code_.gradient_starts[f];
-  } else if (flat && keep_constants) {
+  } else if (flat && !keep_constants) {
+    slot.resident = slot.is_view = reads_well_in_place(id, parent);
+  } else if (flat) {
     const Span<const Axis> axes = problem_.axes_of(factor);
     slot.resident = std::none_of(axes.begin(), axes.end(), [&](const Axis& axis) {
       return problem_.variables[axis.variable].role == Role::given;
@@ -181,9 +213,10 @@ void Placement::describe_nodes(bool keep_constants) {
     Slot& slot = slots_[id];
     slot.needs_adjoint = slot.marginals >= 0 || slot.cluster_marginals >= 0;
     int& factors = factors_since_rescale[id] = node.is_leaf();
-    if (node.is_leaf()) describe_leaf(id, keep_constants);
+    if (node.is_leaf() && id == tree_.root()) describe_leaf(id, id, keep_constants);
     for (NodeId child : {node.left, node.right}) {
       if (child == no_node) continue;
+      if (tree_.nodes[child].is_leaf()) describe_leaf(child, id, keep_constants);
       slot.per_case |= slots_[child].per_case, slot.needs_adjoint |= slots_[child].needs_adjoint;
       factors += factors_since_rescale[child];
     }
@@ -209,12 +242,12 @@ std::vector<Placement::Entry> Placement::place_block(const Block& block, int dep
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const NodeId id = block.items[i].node;
     Slot& slot = slots_[id];
-    Entry& entry = entries[i] = {inputs.size(), 0, top, 0};
+    Entry& entry = entries[i] = {static_cast<std::uint32_t>(inputs.size()), 0, top, 0};
     if (owned(i) && !slot.resident) {
       slot.depth = depth;
-      const std::size_t size = writer_.size(table(id));
-      slot.table = passes_.retain_caches() ? aligned(top, size) : space.take(size, base);
-      if (passes_.retain_caches()) top = end_of({slot.table, size});
+      const std::size_t numbers = size(id, slot.per_case);
+      slot.table = passes_.retain_caches() ? aligned(top, numbers) : space.take(numbers, base);
+      if (passes_.retain_caches()) top = end_of({slot.table, numbers});
     }
     entry.ceiling = std::max(top, space.end());
     for (; !waiting.empty() && waiting.back() >= tree_.nodes[id].first;
@@ -231,8 +264,7 @@ std::vector<Placement::Entry> Placement::place_block(const Block& block, int dep
   for (std::size_t i = entries.size(); passes_.downward && i-- > 0;) {
     Entry& entry = entries[i];
     for (NodeId id : Span<const NodeId>(inputs).subspan(entry.first_input, entry.input_count)) {
-      if (in_space(id))
-        slots_[id].adjoint = space.take(writer_.size(adjoint(id)), passes_.picks ? top : entry.floor);
+      if (in_space(id)) slots_[id].adjoint = space.take(size(id, true), passes_.picks ? top : entry.floor);
     }
     entry.ceiling = std::max(entry.ceiling, space.end());
     if (owned(i) && in_space(block.items[i].node)) space.release(slots_[block.items[i].node].adjoint);

@@ -24,17 +24,21 @@ class Placement {
     bool per_case = false, needs_adjoint = false;
     // Resident tables lie outside every block and need no step; so may an input's adjoint.
     bool resident = false, resident_adjoint = false;
+    // A leaf that is read where the model has it. It counts as resident.
+    bool is_view = false;
+    // What fills the table of an inner node.
+    Step up;
   };
   // An item's inputs: the tables of this block that it consumes.
   struct Entry {
-    std::size_t first_input = 0, input_count = 0;
+    std::uint32_t first_input = 0, input_count = 0;
     // Where the tables that are still needed end, and where an inner block may start.
     std::size_t floor = 0, ceiling = 0;
   };
 
   /// Places the inputs, results and resident tables.
   Placement(const Problem& problem, const graph::Dtree& tree, const Schedule& schedule, Passes passes,
-            std::size_t cases, bool keep_constants);
+            std::size_t cases, bool keep_constants, const std::shared_ptr<LayoutBook>& layouts);
 
   /// Places the tables of a block from `base` up, while the variables of the blocks around it are fixed.
   std::vector<Entry> place_block(const Block& block, int depth, std::size_t base,
@@ -42,7 +46,9 @@ class Placement {
 
   Place table(NodeId node) const {
     if (node == graph::no_node) return StepWriter::one;
-    return {slots_[node].table, tree_.context(node), slots_[node].depth, slots_[node].per_case};
+    const Slot& slot = slots_[node];
+    return {slot.table, tree_.context(node), slot.depth, slot.per_case,
+            slot.is_view ? &problem_.factors[tree_.nodes[node].factor] : nullptr};
   }
   Place adjoint(NodeId node) const {
     return {slots_[node].adjoint, tree_.context(node), slots_[node].depth, true};
@@ -65,9 +71,11 @@ class Placement {
 
  private:
   std::size_t reserve(std::size_t size);
+  std::size_t size(NodeId node, bool per_case) const;
   void place_interface();
   void choose_marginal_sites();
-  void describe_leaf(NodeId id, bool keep_constants);
+  bool reads_well_in_place(NodeId leaf, NodeId parent) const;
+  void describe_leaf(NodeId id, NodeId parent, bool keep_constants);
   void describe_nodes(bool keep_constants);
 
   std::vector<VariableId> scope_, cluster_;

@@ -25,6 +25,14 @@ std::vector<std::string> variable_names(const Network& network, const Reduced& r
   return names;
 }
 
+std::vector<std::string> names_of_images(const std::vector<std::string>& names,
+                                         const Simplified& simplified) {
+  std::vector<std::string> renamed(simplified.problem.variables.size());
+  for (std::size_t v = 0; v < renamed.size(); ++v) renamed[v] = "#" + std::to_string(v);
+  for (std::size_t v = names.size(); v-- > 0;) renamed[simplified.recovery.images[v]] = names[v];
+  return renamed;
+}
+
 std::vector<VariableId> complete_order(std::vector<VariableId> order, std::size_t variable_count) {
   std::vector<char> listed(variable_count);
   for (VariableId v : order) listed[v] = 1;
@@ -81,17 +89,19 @@ Plan plan(const Network& network, const Targets& targets, const Evidence& eviden
   using namespace exact;
   Job job(control);
   const Question question(network, Task::marginals, blank_posterior(network, targets).variables, evidence);
-  Reduced reduced = reduce(network, question.pattern);
-  std::vector<std::string> names = variable_names(network, reduced);
-  Shape shape(reduced.problem, job);
   PlanOptions options = Limits(method).options;
   options.balance = settings.balance;
   options.runs = pattern_runs;
+  Reduced reduced = reduce(network, question.pattern);
+  std::vector<std::string> names = variable_names(network, reduced);
+  std::optional<Shaped> shaped;
   if (settings.order) {
     check_distinct(network, *settings.order);
+    Shape shape(reduced.problem, job);
     shape.elimination = graph::measure_order(shape.graph, complete_order(*settings.order, names.size()));
+    shaped = {std::move(reduced), std::move(shape)};
     options.search_seconds = 0;
-  } else if (worth_simplifying(reduced.problem, shape.elimination.size)) {
+  } else if (!(shaped = shape_for_pattern(question, job))) {
     Simplified simplified = simplify_question(question, job);
     const auto groups = group_targets(question, simplified, method.time_limit, job);
     if (!groups.empty()) {
@@ -100,22 +110,16 @@ Plan plan(const Network& network, const Targets& targets, const Evidence& eviden
         parts.push_back(plan(network, group, evidence, method, settings, control));
       return in_sequence(std::move(parts));
     }
-    reduced = {std::move(simplified.problem), {}, {}};
-    shape = std::move(simplified.shape);
+    names = names_of_images(names, simplified);
+    shaped = {{std::move(simplified.problem), {}, {}}, std::move(simplified.shape)};
     options.runs = 1;
-    std::vector<std::string> renamed(reduced.problem.variables.size());
-    for (std::size_t v = 0; v < renamed.size(); ++v) renamed[v] = "#" + std::to_string(v);
-    for (std::size_t v = names.size(); v-- > 0;) {
-      if (simplified.recovery.images[v] >= 0) renamed[simplified.recovery.images[v]] = names[v];
-    }
-    names = std::move(renamed);
   }
-  const Program program(std::move(reduced.problem), std::move(shape), options, job);
+  const Program program(std::move(shaped->reduced.problem), std::move(shaped->shape), options, job);
   Plan result{program.working_bytes(),
               program.operations(),
               program.seconds(),
               {},
-              describe(program.dtree(), names, reduced.owners)};
+              describe(program.dtree(), names, shaped->reduced.owners)};
   for (VariableId v : program.elimination().order) {
     if (!program.problem().variables[v].is_fixed()) result.order.push_back(names[v]);
   }

@@ -7,38 +7,32 @@
 namespace sepset::exact {
 namespace {
 
-void add_axis(Problem& problem, Factor& factor, VariableId variable, std::int64_t stride) {
-  problem.axes.push_back({variable, static_cast<std::uint32_t>(problem.offsets.size())});
-  ++factor.axis_count;
-  const StateId states = problem.variables[variable].state_count;
-  for (StateId state = 0; state < states; ++state) problem.offsets.push_back(state * stride);
-}
-
-Factor& add_strided(Problem& problem, Factor::Source source, Span<const VariableId> scope) {
+// `stride` is that of the last variable.
+Factor& add_strided(Problem& problem, Factor::Source source, Span<const VariableId> scope,
+                    std::int64_t stride = 1) {
   Factor& factor = problem.factors.emplace_back();
   factor.source = source;
   factor.first_axis = static_cast<std::uint32_t>(problem.axes.size());
-  for (std::size_t i = 0; i < scope.size(); ++i) {
-    std::int64_t stride = 1;
-    for (std::size_t j = i + 1; j < scope.size(); ++j) stride *= problem.variables[scope[j]].state_count;
-    add_axis(problem, factor, scope[i], stride);
-  }
+  factor.axis_count = static_cast<std::uint32_t>(scope.size());
+  for (VariableId v : scope) problem.axes.emplace_back().variable = v;
+  for (std::size_t i = scope.size(); i-- > 0; stride *= problem.variables[scope[i]].state_count)
+    problem.axes[factor.first_axis + i].stride = stride;
   return factor;
 }
 
 // A chain that starts with the leak. Each link is P(strongest after this parent | strongest before it,
 // parent), made of sums of the effect's entries alone: with no subtraction, a rare cause keeps its precision.
 // Parents come by rising id, so the chains of nodes that share parents run side by side and do not tangle.
-void add_noisy_max(Problem& problem, const Cpt& cpt, Span<const VariableId> family) {
+void add_noisy_max(Problem& problem, const Cpt& cpt, Span<const VariableId> parents, VariableId child) {
   const std::size_t width = cpt.state_count;
   std::vector<std::pair<VariableId, std::size_t>> first_rows;
-  for (std::size_t i = 0, row = 0; i + 1 < family.size(); row += problem.variables[family[i++]].state_count) {
-    first_rows.emplace_back(family[i], row);
+  for (std::size_t i = 0, row = 0; i < parents.size(); row += problem.variables[parents[i++]].state_count) {
+    first_rows.emplace_back(parents[i], row);
   }
   std::sort(first_rows.begin(), first_rows.end());
   std::size_t links_left = first_rows.size();
   const auto next_in_chain = [&] {
-    return links_left-- == 0 ? family.back() : problem.add_variable(cpt.state_count);
+    return links_left-- == 0 ? child : problem.add_variable(cpt.state_count);
   };
   VariableId before = next_in_chain();
   problem.add_table({&before, 1}, cpt.leak().data());
@@ -76,16 +70,27 @@ FactorId Problem::add_input(Span<const VariableId> scope, bool gradient_wanted) 
   return static_cast<FactorId>(factors.size()) - 1;
 }
 
-void Problem::add_cpt(const Cpt& cpt, Span<const VariableId> family) {
-  if (cpt.kind == Cpt::Kind::table) {
-    add_table(family, cpt.values);
-  } else if (cpt.kind == Cpt::Kind::noisy_max) {
-    add_noisy_max(*this, cpt, family);
-  } else {
-    Factor& factor = add_strided(*this, Factor::Source::outcomes, family.subspan(0, family.size() - 1));
-    factor.outcomes = cpt.outcomes;
-    add_axis(*this, factor, family.back(), Factor::outcome_stride);
+void Problem::add_cpt(const Cpt& cpt, Span<const VariableId> parents, VariableId child) {
+  if (cpt.kind == Cpt::Kind::noisy_max) return add_noisy_max(*this, cpt, parents, child);
+  const bool is_table = cpt.kind == Cpt::Kind::table;
+  Factor& factor = is_table ? add_strided(*this, Factor::Source::values, parents, cpt.state_count)
+                            : add_strided(*this, Factor::Source::outcomes, parents);
+  factor.values = cpt.values, factor.outcomes = cpt.outcomes, factor.padded = is_table;
+  Axis& own = axes.emplace_back();
+  own.variable = child, own.stride = is_table ? 1 : Factor::outcome_stride;
+  ++factor.axis_count;
+}
+
+Axis Problem::make_axis(Factor& factor, VariableId variable, Span<const std::int64_t> state_offsets) {
+  const std::int64_t stride = state_offsets.size() > 1 ? state_offsets[1] - state_offsets[0] : 1;
+  const auto uneven = [&](std::int64_t offset, std::int64_t next) { return next - offset != stride; };
+  if (stride > 0 &&
+      std::adjacent_find(state_offsets.begin(), state_offsets.end(), uneven) == state_offsets.end()) {
+    factor.base += state_offsets[0];
+    return {variable, Axis::unlisted, stride};
   }
+  offsets.insert(offsets.end(), state_offsets.begin(), state_offsets.end());
+  return {variable, static_cast<std::uint32_t>(offsets.size() - state_offsets.size())};
 }
 
 }  // namespace sepset::exact

@@ -15,6 +15,23 @@ namespace {
 // No machine finishes more than this; the plan is reported but not compiled.
 constexpr double hopeless_cost = 1e17;
 
+bool is_reused(const PlanOptions& options) { return options.runs > 2; }
+
+// Tables nested like the model's can be read where they lie. Those nested by the order of elimination stream
+// better, which wins in a program that is reused, or long beside its factors.
+bool nests_like_model(const graph::Hypergraph& graph, double clique_size, const PlanOptions& options) {
+  constexpr double short_run = 1.2e6;
+  if (is_reused(options)) return false;
+  if (clique_size < short_run) return true;
+  double factor_entries = 0;
+  for (std::size_t i = 0; i < graph.scope_count(); ++i) {
+    double entries = 1;
+    for (VariableId v : graph.scope(i)) entries *= graph.state_counts[v];
+    factor_entries += entries;
+  }
+  return clique_size < 3 * factor_entries;
+}
+
 Passes passes_of(const Problem& problem, const PlanOptions& options) {
   const auto any_wanted = [](const auto& items) {
     return std::any_of(items.begin(), items.end(), [](const auto& item) { return item.wanted; });
@@ -42,7 +59,7 @@ graph::Elimination search(const graph::Hypergraph& graph, graph::Elimination bes
                           Job& job) {
   constexpr double nanoseconds_per_entry = 1;
   // Searches of a few milliseconds seldom repay a single run.
-  const double damping = options.runs > 2 ? 1 : std::clamp(best.size / 1e8, 0.1, 1.0);
+  const double damping = is_reused(options) ? 1 : std::clamp(best.size / 1e8, 0.1, 1.0);
   const double steps_per_entry =
       0.3 * damping * nanoseconds_per_entry * options.runs * static_cast<double>(options.cases);
   const double most_steps = 1e9 * std::min(options.search_seconds, options.time_limit / 3);
@@ -63,8 +80,7 @@ void add_ones(Problem& problem, std::optional<VariableId> variable) {
   if (!variable) return;
   factor.first_axis = static_cast<std::uint32_t>(problem.axes.size());
   factor.axis_count = 1;
-  problem.axes.push_back({*variable, static_cast<std::uint32_t>(problem.offsets.size())});
-  problem.offsets.resize(problem.offsets.size() + problem.variables[*variable].state_count);
+  problem.axes.push_back({*variable});
 }
 
 }  // namespace
@@ -131,7 +147,7 @@ void Program::Data::fit(const graph::Hypergraph& graph, const PlanOptions& optio
     largest_leaf = std::max(largest_leaf, node.is_leaf() ? node.context_entries : 0);
   const double floor = 4 * node_count + std::min(4 * largest_leaf, 2e6 / entry_bytes);
 
-  bool keep_constants = options.runs > 1, on_floor = false;
+  bool keep_constants = is_reused(options), on_floor = false;
   for (double target = budget / entry_bytes;;) {
     if (target < floor && (node_count > many_nodes || cost > dear)) target = floor, on_floor = true;
     const Schedule schedule = make_schedule(tree, graph, passes, cases, target, options.time_limit, job);
@@ -140,7 +156,7 @@ void Program::Data::fit(const graph::Hypergraph& graph, const PlanOptions& optio
     code.reset();
     if (target < floor && cost > dear) continue;
     if (!(cost < hopeless_cost)) return;
-    code = compile(problem, tree, schedule, passes, options.cases, keep_constants);
+    code = compile(problem, tree, schedule, passes, options.cases, keep_constants, options.layouts);
     peak_bytes = static_cast<double>(code->arena_size * options.number_bytes);
     working_bytes =
         static_cast<double>((code->arena_size - code->interface_size) * options.number_bytes) - root_bytes;
@@ -167,6 +183,8 @@ Program::Program(Problem problem, Shape shape, const PlanOptions& options, Job& 
 
   graph::DtreeOptions tree_options;
   tree_options.balance = options.balance;
+  if (nests_like_model(shape.graph, data->elimination.size, options))
+    tree_options.nesting = data->problem.nesting;
   const bool maximises = std::count(shape.graph.stages.begin(), shape.graph.stages.end(), 1) > 0;
   // Every draw walks through each cutset's joint states.
   if (options.picks && !maximises) tree_options.largest_cutset = 16;

@@ -12,6 +12,7 @@
 namespace sepset::exact {
 
 struct Code;
+class LayoutBook;
 
 struct PlanOptions {
   static constexpr std::size_t default_memory = std::numeric_limits<std::size_t>::max();
@@ -33,6 +34,8 @@ struct PlanOptions {
   double time_limit = std::numeric_limits<double>::infinity();
   /// Use a dtree of logarithmic height. Not for problems that maximise.
   bool balance = false;
+  /// A book to use and add to, in place of a new one. It changes nothing but the time that planning takes.
+  std::shared_ptr<LayoutBook> layouts;
 };
 
 /// A problem's graph, with one scope for each factor, and an elimination order for it.

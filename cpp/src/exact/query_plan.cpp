@@ -2,9 +2,9 @@
 
 #include <atomic>
 #include <cmath>
-#include <list>
-#include <numeric>
+#include <limits>
 
+#include "exact/possible_states.hpp"
 #include "model/names.hpp"
 #include "sepset/errors.hpp"
 #include "support/fork_safe_mutex.hpp"
@@ -13,67 +13,15 @@ namespace sepset::exact {
 namespace {
 
 // The cost model, in nanoseconds.
-constexpr double planning_a_factor = 1200, scanning_an_entry = 1, running_a_factor = 70, running_an_entry = 1;
-
-constexpr std::size_t most_cached_plans = 8, most_cached_bytes = 128 << 20, largest_spare_run = 48 << 20;
-
-using SharedPlan = std::shared_ptr<const QueryPlan>;
-
-// The most recently used plans of one network. A null plan records that the pattern is not worth one.
-class PlanCache {
- public:
-  explicit PlanCache(const Network&) {}
-
-  template <class Make>
-  SharedPlan get(const Pattern& pattern, const PlanOptions& options, Make&& make) {
-    std::unique_lock lock(fork_safe_mutex(this));
-    for (auto entry = entries_.begin(); entry != entries_.end(); ++entry) {
-      const PlanOptions& other = entry->options;
-      if (other.memory != options.memory || other.time_limit != options.time_limit ||
-          other.cases != options.cases || other.number_bytes != options.number_bytes ||
-          !(entry->pattern == pattern)) {
-        continue;
-      }
-      entries_.splice(entries_.begin(), entries_, entry);
-      return entry->plan;
-    }
-    lock.unlock();
-    const SharedPlan plan = make();
-    const std::size_t peak = plan ? plan->program().peak_bytes() : 0;
-    const std::size_t bytes =
-        (plan ? plan->program().own_bytes() : 0) + (peak <= largest_spare_run ? peak : 0);
-    // A large plan made for the memory that is free now may not fit later.
-    if (peak > largest_spare_run && options.memory == PlanOptions::default_memory) return plan;
-
-    std::list<Entry> evicted;  // Destroyed after the lock is released.
-    const std::lock_guard guard(*lock.mutex());
-    entries_.push_front({pattern, options, plan, bytes});
-    for (bytes_ += bytes;
-         entries_.size() > most_cached_plans || (bytes_ > most_cached_bytes && entries_.size() > 1);) {
-      bytes_ -= entries_.back().bytes;
-      evicted.splice(evicted.end(), entries_, std::prev(entries_.end()));
-    }
-    return plan;
-  }
-
- private:
-  struct Entry {
-    Pattern pattern;
-    PlanOptions options;
-    SharedPlan plan;
-    std::size_t bytes;
-  };
-  std::list<Entry> entries_;
-  std::size_t bytes_ = 0;
-};
+constexpr double planning_at_all = 20000, planning_a_factor = 1200, scanning_an_entry = 0.6;
+constexpr double running_a_factor = 70, running_an_entry = 1;
 
 // What it takes to answer any question with every variable weighted.
 struct WholeNetwork {
-  explicit WholeNetwork(const Network& network) {
+  explicit WholeNetwork(const Network& network) : zeros(network.derived<ZeroIndex>()) {
     const std::vector<std::uint8_t> parts(network.size(),
                                           Pattern::relevant | Pattern::target | Pattern::weighted);
     marginals = {Task::marginals, parts}, explanation = {Task::explanation, parts};
-    double entries = 0;
     for (VariableId v = 0; v < network.size(); ++v) {
       const Cpt& cpt = network.cpt(v);
       entries += static_cast<double>(cpt.rows) * cpt.state_count;
@@ -92,30 +40,57 @@ struct WholeNetwork {
                       running_an_entry * improvement * Shape(reduced.problem, job).elimination.size;
   }
 
+  const ZeroIndex& zeros;
   Pattern marginals, explanation;
-  double least_nanoseconds = 0;
+  double entries = 0, least_nanoseconds = 0;
   bool has_noisy_max = false;
   std::atomic<double> estimate{0};
 };
 
-SharedPlan plan_whole(const Question& question, const Limits& limits, Job& job) {
-  const Pattern& asked = question.pattern;
-  if (asked.task != Task::marginals && asked.task != Task::explanation) return nullptr;
-  const Network& network = question.network;
-  const auto count = [&](int parts) {
-    return static_cast<VariableId>(
-        std::count_if(asked.parts.begin(), asked.parts.end(), [&](int part) { return part & parts; }));
-  };
-  const double planning = planning_a_factor * (4 + count(Pattern::relevant));
-  if (planning < running_a_factor * network.size()) return nullptr;
-  WholeNetwork& whole = network.derived<WholeNetwork>();
-  if (whole.least_nanoseconds > planning || whole.nanoseconds(network, job) > planning) return nullptr;
-  if (asked.task == Task::explanation &&
-      (whole.has_noisy_max || count(Pattern::target | Pattern::observed) < network.size())) {
-    return nullptr;
+// What the counts of a pattern foretell, before any order is found.
+class Outlook {
+ public:
+  Outlook(const Question& question, Job& job) : variables_(question.network.size()) {
+    for (int part : question.pattern.parts) {
+      relevant_ += part & Pattern::relevant;
+      observed_ += (part & Pattern::observed) != 0;
+      covered_ += (part & (Pattern::target | Pattern::observed)) != 0;
+    }
+    const Network& network = question.network;
+    planning_ = planning_at_all + planning_a_factor * relevant_;
+    if (planning_ < running_a_factor * variables_) return;
+    WholeNetwork& whole = network.derived<WholeNetwork>();
+    // Zeros and evidence together fix many variables, and those need no planning.
+    sparsity_ = has_much_evidence() ? whole.zeros.sparsity() : 0;
+    planning_ =
+        planning_ * (1 - 0.6 * sparsity_) + scanning_an_entry * whole.entries * relevant_ / variables_;
+    // Where little is pruned or observed, a plan of its own runs about as long as the network's.
+    if (!has_much_evidence() && relevant_ == variables_) planning_ *= 2;
+    whole_ = whole.least_nanoseconds > planning_ ? whole.least_nanoseconds : whole.nanoseconds(network, job);
   }
+
+  bool favours_whole_network() const { return whole_ <= planning_; }
+  bool favours_simplifying() const {
+    return !favours_whole_network() && sparsity_ > 0.25 && 2 * relevant_ > variables_;
+  }
+  bool covers_all() const { return covered_ == variables_; }
+
+ private:
+  bool has_much_evidence() const { return 20.0 * observed_ >= relevant_; }
+
+  VariableId variables_, relevant_ = 0, observed_ = 0, covered_ = 0;
+  double planning_, sparsity_ = 0, whole_ = std::numeric_limits<double>::infinity();
+};
+
+SharedPlan plan_whole(const Question& question, const Outlook& outlook, const Limits& limits, Job& job) {
+  const Pattern& asked = question.pattern;
+  if ((asked.task != Task::marginals && asked.task != Task::explanation) || !outlook.favours_whole_network())
+    return nullptr;
+  const Network& network = question.network;
+  const WholeNetwork& whole = network.derived<WholeNetwork>();
+  if (asked.task == Task::explanation && (whole.has_noisy_max || !outlook.covers_all())) return nullptr;
   const Pattern& pattern = asked.task == Task::marginals ? whole.marginals : whole.explanation;
-  return network.derived<PlanCache>().get(pattern, limits.options, [&]() -> SharedPlan {
+  return network.derived<PlanCache>().get(pattern, limits.options, false, [&]() -> SharedPlan {
     PlanOptions options = limits.options;
     options.picks = asked.task == Task::explanation;
     options.runs = 30;
@@ -137,6 +112,14 @@ double planning_nanoseconds(const Problem& problem) {
     entries += size;
   }
   return planning_a_factor * static_cast<double>(problem.factors.size()) + scanning_an_entry * entries;
+}
+
+// Without zeros, only rewriting and division can gain, and they start from longer runs.
+bool worth_simplifying(const Network& network, const Problem& problem, double clique_size) {
+  const double running = running_an_entry * clique_size,
+               planning = planning_a_factor * static_cast<double>(problem.factors.size());
+  if (running <= 2 * planning || running <= 2 * planning_nanoseconds(problem)) return false;
+  return running > 25 * planning || network.derived<ZeroIndex>().sparsity() > 0;
 }
 
 }  // namespace
@@ -163,10 +146,12 @@ Limits::Limits(const Exact& method, std::size_t number_bytes, std::size_t cases)
   options.cases = cases;
 }
 
-bool worth_simplifying(const Problem& problem, double clique_size) {
-  const double running = running_an_entry * clique_size;
-  return running > 2 * planning_a_factor * static_cast<double>(problem.factors.size()) &&
-         running > 2 * planning_nanoseconds(problem);
+std::optional<Shaped> shape_for_pattern(const Question& question, Job& job) {
+  if (Outlook(question, job).favours_simplifying()) return std::nullopt;
+  Reduced reduced = reduce(question.network, question.pattern);
+  Shape shape(reduced.problem, job);
+  if (worth_simplifying(question.network, reduced.problem, shape.elimination.size)) return std::nullopt;
+  return Shaped{std::move(reduced), std::move(shape)};
 }
 
 Simplified simplify_question(const Question& question, Job& job) {
@@ -178,33 +163,36 @@ Simplified simplify_question(const Question& question, Job& job) {
 }
 
 SharedPlan plan_query(const Question& question, const Limits& limits, Job& job, Division* division) {
-  if (SharedPlan whole = plan_whole(question, limits, job)) return whole;
-  const Network& network = question.network;
+  const Outlook outlook(question, job);
+  if (SharedPlan whole = plan_whole(question, outlook, limits, job)) return whole;
+  PlanCache& cache = question.network.derived<PlanCache>();
   PlanOptions options = limits.options;
   options.picks = question.pattern.task == Task::explanation || question.pattern.task == Task::draws;
-  const SharedPlan for_pattern =
-      network.derived<PlanCache>().get(question.pattern, limits.options, [&]() -> SharedPlan {
-        Reduced reduced = reduce(network, question.pattern);
-        Shape shape(reduced.problem, job);
-        if (worth_simplifying(reduced.problem, shape.elimination.size)) return nullptr;
-        PlanOptions reusable = options;
-        reusable.runs = pattern_runs;
-        Program program(std::move(reduced.problem), std::move(shape), reusable, job);
-        return std::make_shared<QueryPlan>(std::move(program), std::move(reduced.weights));
-      });
-  if (for_pattern) return for_pattern;
+  const auto plan_pattern = [&]() -> SharedPlan {
+    std::optional<Shaped> shaped = shape_for_pattern(question, job);
+    if (!shaped) return nullptr;
+    PlanOptions reusable = options;
+    reusable.runs = pattern_runs;
+    Program program =
+        cache.plan_with_layouts(std::move(shaped->reduced.problem), std::move(shaped->shape), reusable, job);
+    return std::make_shared<QueryPlan>(std::move(program), std::move(shaped->reduced.weights));
+  };
+  if (!outlook.favours_simplifying()) {
+    if (SharedPlan plan = cache.get(question.pattern, limits.options, true, plan_pattern)) return plan;
+  }
   Simplified simplified = simplify_question(question, job);
   if (division) {
     division->target_groups = group_targets(question, simplified, options.time_limit, job);
     if (!*division) division->branch = choose_branch(question, simplified, options.time_limit, job);
     if (*division) return nullptr;
   }
-  Program program(std::move(simplified.problem), std::move(simplified.shape), options, job);
+  Program program =
+      cache.plan_with_layouts(std::move(simplified.problem), std::move(simplified.shape), options, job);
   return std::make_shared<QueryPlan>(std::move(program), std::move(simplified.recovery));
 }
 
 SharedPlan plan_lanes(const Network& network, const Pattern& pattern, const Limits& limits, Job& job) {
-  return network.derived<PlanCache>().get(pattern, limits.options, [&]() -> SharedPlan {
+  return network.derived<PlanCache>().get(pattern, limits.options, false, [&]() -> SharedPlan {
     Reduced reduced = reduce(network, pattern);
     Shape shape(reduced.problem, job);
     // One case alone costs its planning and a smaller run; in the lanes an entry costs about half as much.

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "exact/division.hpp"
+#include "exact/plan_cache.hpp"
 #include "exact/program.hpp"
 #include "exact/question.hpp"
 #include "exact/run.hpp"
@@ -75,18 +76,21 @@ struct Limits {
 /// for the question's pattern, or one for its very evidence. The choice depends on nothing but the arguments,
 /// so a query gives the same bits whatever was asked before. May throw ImpossibleEvidence.
 /// Given a `division`, it may fill that in and return null.
-std::shared_ptr<const QueryPlan> plan_query(const Question& question, const Limits& limits, Job& job,
-                                            Division* division = nullptr);
+SharedPlan plan_query(const Question& question, const Limits& limits, Job& job, Division* division = nullptr);
 
-/// Whether a question's evidence is worth simplifying for, given the size that its pattern reaches.
-bool worth_simplifying(const Problem& problem, double clique_size);
+struct Shaped {
+  Reduced reduced;
+  Shape shape;
+};
+
+/// The problem of a question's pattern, or nothing if its very evidence is worth simplifying for.
+std::optional<Shaped> shape_for_pattern(const Question& question, Job& job);
 
 /// The question's problem with its evidence built in, and simplified.
 Simplified simplify_question(const Question& question, Job& job);
 
 /// A plan that takes `limits.options.cases` cases of a pattern at once, or null if it would be slower than
 /// planning for each case.
-std::shared_ptr<const QueryPlan> plan_lanes(const Network& network, const Pattern& pattern,
-                                            const Limits& limits, Job& job);
+SharedPlan plan_lanes(const Network& network, const Pattern& pattern, const Limits& limits, Job& job);
 
 }  // namespace sepset::exact

@@ -1,5 +1,7 @@
 #include "exact/question.hpp"
 
+#include "exact/possible_states.hpp"
+
 namespace sepset::exact {
 
 void Pattern::close_upward(const Network& network) {
@@ -44,15 +46,15 @@ Reduced reduce(const Network& network, const Pattern& pattern, const std::vector
                                                      : Role::summed,
                             target && pattern.task == Task::marginals};
   }
-  problem.factors.reserve(count), problem.axes.reserve(3 * count), problem.offsets.reserve(12 * count);
-  reduced.weights.assign(count, -1);
-  std::vector<VariableId> family;
+  const Span<const VariableId> order = network.topological_order();
+  problem.nesting.assign(order.begin(), order.end());
+  problem.factors.reserve(count + 4), problem.axes.reserve(3 * count);
+  if (!findings) reduced.weights.assign(count, -1);
+  const ZeroIndex* const zeros = findings ? &network.derived<ZeroIndex>() : nullptr;
   for (VariableId v = 0; v < count; ++v) {
     if (!(pattern.parts[v] & Pattern::relevant)) continue;
-    const Span<const VariableId> parents = network.parents(v);
-    family.assign(parents.begin(), parents.end());
-    family.push_back(v);
-    problem.add_cpt(network.cpt(v), family);
+    problem.add_cpt(network.cpt(v), network.parents(v), v);
+    if (zeros) zeros->describe(v, problem.factors.back());
     if (pattern.parts[v] & Pattern::weighted) {
       if (findings) {
         problem.add_table({&v, 1}, problem.owned_tables.emplace_back((*findings)[v]->likelihood).data());
@@ -60,7 +62,7 @@ Reduced reduce(const Network& network, const Pattern& pattern, const std::vector
         reduced.weights[v] = problem.add_input({&v, 1});
       }
     }
-    reduced.owners.resize(problem.factors.size(), v);
+    while (!findings && reduced.owners.size() < problem.factors.size()) reduced.owners.push_back(v);
   }
   return reduced;
 }

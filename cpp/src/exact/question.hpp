@@ -46,7 +46,8 @@ struct Reduced {
   std::vector<VariableId> owners;
 };
 
-/// Drops the barren variables. With `findings`, weights become constant factors and not inputs.
+/// Drops the barren variables. With `findings`, the problem alone is made, to be simplified: weights become
+/// constant factors and not inputs.
 Reduced reduce(const Network& network, const Pattern& pattern,
                const std::vector<const Finding*>* findings = nullptr);
 

@@ -16,34 +16,36 @@ constexpr double operations_between_polls = 1e6;
 template <class Number, class Read>
 void copy_entries(const Problem& problem, Span<const Axis> axes, std::int64_t base, Number* out, Read read) {
   constexpr std::size_t most_listed = 256;
-  const auto offsets_of = [&](const Axis& axis) {
-    return Span<const std::int64_t>(&problem.offsets[axis.first_offset],
-                                    problem.variables[axis.variable].state_count);
-  };
+  const auto states_of = [&](const Axis& axis) { return problem.variables[axis.variable].state_count; };
   // The inner axes become one list of offsets.
   std::int64_t list[most_listed];
   list[0] = 0;
-  Span<const std::int64_t> inner = axes.empty() ? Span<const std::int64_t>(list, 1) : offsets_of(axes[0]);
-  std::size_t listed_axes = !axes.empty();
-  for (; listed_axes + 1 < axes.size(); ++listed_axes) {
-    const Span<const std::int64_t> next = offsets_of(axes[listed_axes]);
-    if (inner.size() * next.size() > most_listed) break;
-    for (std::size_t state = next.size(); state-- > 0;) {
-      for (std::size_t i = 0; i < inner.size(); ++i) list[state * inner.size() + i] = inner[i] + next[state];
+  std::size_t listed = 1, listed_axes = 0;
+  for (; listed_axes + 1 < axes.size() && listed * states_of(axes[listed_axes]) <= most_listed;
+       ++listed_axes) {
+    const Axis& axis = axes[listed_axes];
+    for (StateId state = states_of(axis); state-- > 0;) {
+      const std::int64_t shift = problem.offset(axis, state);
+      for (std::size_t i = 0; i < listed; ++i) list[state * listed + i] = list[i] + shift;
     }
-    inner = {list, inner.size() * next.size()};
+    listed *= states_of(axis);
   }
   const auto walk = [&](auto& self, std::size_t remaining, std::int64_t position) -> void {
-    for (std::int64_t shift : offsets_of(axes[remaining - 1])) {
+    const Axis axis = axes[remaining - 1];
+    for (StateId state = 0, states = states_of(axis); state < states; ++state) {
+      const std::int64_t shifted = position + problem.offset(axis, state);
       if (remaining - 1 > listed_axes) {
-        self(self, remaining - 1, position + shift);
+        self(self, remaining - 1, shifted);
       } else {
-        for (std::int64_t offset : inner) *out++ = read(position + shift + offset);
+        for (std::size_t i = 0; i < listed; ++i) *out++ = read(shifted + list[i]);
       }
     }
   };
-  if (axes.size() > listed_axes) return walk(walk, axes.size(), base);
-  for (std::int64_t offset : inner) *out++ = read(base + offset);
+  if (axes.empty()) {
+    *out = read(base);
+  } else {
+    walk(walk, axes.size(), base);
+  }
 }
 
 }  // namespace
@@ -68,7 +70,7 @@ void Run<Number>::load(const Load& load) {
   const Span<const Axis> free_axes(code_->load_axes.data() + load.first_axis, load.free_axes);
   std::int64_t base = factor.base;
   for (const Axis& axis : Span<const Axis>(free_axes.end(), load.fixed_axes)) {
-    base += problem.offsets[axis.first_offset + states_[axis.variable]];
+    base += problem.offset(axis, states_[axis.variable]);
   }
   if (factor.source == Factor::Source::values) {
     copy_entries(problem, free_axes, base, &arena_[load.out],

@@ -60,7 +60,7 @@ class Run {
   void load(const Load& load);
   void rescale(const Rescale& rescale, std::size_t index, Job& job);
   void contract(std::uint32_t index, Job& job) {
-    code_->pool.run(code_->contractions[index], arena_.get(), states_.data(), job);
+    code_->contractions[index].run(arena_.get(), code_->bindings.data(), states_.data(), job);
   }
   StateId rounds(const Routine& routine) const {
     return routine.variable < 0 ? 1 : program_.problem().variables[routine.variable].state_count;

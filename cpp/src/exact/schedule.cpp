@@ -39,6 +39,41 @@ struct Cost {
   double peak = 0;
 };
 
+Cost cost_of_step(const graph::Dtree::Node& node, double size, double work, Passes passes, double cases) {
+  // A table too large for the processor's caches is written to main memory and read back.
+  constexpr double per_copied_entry = 3, largest_cached_table = 1e6, per_uncached_entry = 4;
+  Cost cost;
+  cost.up = {work * (node.is_leaf() ? per_copied_entry / cases : 1), 1};
+  if (size * cases > largest_cached_table) cost.up.steps += size * cases * per_uncached_entry / step_overhead;
+  const double adjoints = passes.downward && !node.is_leaf() ? 2 : 0;
+  cost.down = {adjoints * work, adjoints * cost.up.steps};
+  return cost;
+}
+
+Schedule priced(std::vector<Block> blocks, const Cost& cost, double cases) {
+  // The system clears each page before its first use.
+  constexpr double per_fresh_entry = 2;
+  const double operations = (cost.up.operations + cost.down.operations) * cases;
+  return {
+      std::move(blocks), cost.peak, operations,
+      operations + (cost.up.steps + cost.down.steps) * step_overhead + cost.peak * cases * per_fresh_entry};
+}
+
+// One block with every cache. Its peak is a bound, which counts all tables as alive at once.
+Schedule cache_all(const graph::Dtree& tree, Passes passes, double cases) {
+  std::vector<Block> blocks(1);
+  blocks[0].items.resize(tree.nodes.size());
+  Cost total;
+  for (NodeId id = 0; id <= tree.root(); ++id) {
+    const graph::Dtree::Node& node = tree.nodes[id];
+    const Cost cost = cost_of_step(node, node.context_entries, node.cluster_entries, passes, cases);
+    total.up.add(cost.up, 1), total.down.add(cost.down, 1);
+    total.peak += node.context_entries * (passes.downward ? 2 : 1);
+    blocks[0].items[id].node = id;
+  }
+  return priced(std::move(blocks), total, cases);
+}
+
 class Scheduler {
  public:
   Scheduler(const graph::Dtree& tree, const graph::Hypergraph& graph, Passes passes, double cases, Job& job)
@@ -57,13 +92,7 @@ class Scheduler {
     Piece all(tree_.nodes.size());
     for (std::size_t i = 0; i < all.size(); ++i) all[i] = static_cast<NodeId>(i);
     const Cost cost = add_block(-1, all, budget, 1);
-    Tally total = cost.up;
-    total.add(cost.down, 1);
-    const double operations = total.operations * cases_;
-    // The system clears each page before its first use.
-    constexpr double per_fresh_entry = 2;
-    return {std::move(blocks_), cost.peak, operations,
-            operations + total.steps * step_overhead + cost.peak * cases_ * per_fresh_entry};
+    return priced(std::move(blocks_), cost, cases_);
   }
 
   double effort() const { return effort_; }
@@ -244,15 +273,7 @@ class Scheduler {
   }
 
   Cost step_cost(NodeId id) const {
-    // A table too large for the processor's caches is written to main memory and read back.
-    constexpr double per_copied_entry = 3, largest_cached_table = 1e6, per_uncached_entry = 4;
-    const graph::Dtree::Node& node = tree_.nodes[id];
-    Cost cost;
-    cost.up = {work_[id] * (node.is_leaf() ? per_copied_entry / cases_ : 1), 1};
-    if (size_[id] * cases_ > largest_cached_table)
-      cost.up.steps += size_[id] * cases_ * per_uncached_entry / step_overhead;
-    if (passes_.downward && !node.is_leaf()) cost.down = {2 * work_[id], 2 * cost.up.steps};
-    return cost;
+    return cost_of_step(tree_.nodes[id], size_[id], work_[id], passes_, cases_);
   }
 
   Cost add_block(VariableId variable, const Piece& whole, double budget, double repeats) {
@@ -327,11 +348,14 @@ class Scheduler {
 Schedule make_schedule(const graph::Dtree& tree, const graph::Hypergraph& graph, Passes passes, double cases,
                        double entries, double time_limit, Job& job) {
   constexpr double search_share = 0.15, far_too_slow = 100;
-  Scheduler scheduler(tree, graph, passes, cases, job);
-  Schedule best = scheduler.attempt(entries, {});
+
   // Enumerating can be faster than caching even where memory is plentiful, if it keeps the tables in the
   // processor.
   const double in_processor = 2e6 / cases;
+  if (Schedule flat = cache_all(tree, passes, cases); flat.peak_entries <= std::min(entries, in_processor))
+    return flat;
+  Scheduler scheduler(tree, graph, passes, cases, job);
+  Schedule best = scheduler.attempt(entries, {});
   const double first_peak = best.peak_entries;
   const bool may_shrink = entries > 2 * in_processor && first_peak > 2 * in_processor;
   if (best.blocks.size() == 1 && !may_shrink) return best;

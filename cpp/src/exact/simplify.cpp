@@ -1,164 +1,94 @@
 #include "exact/simplify.hpp"
 
-#include <algorithm>
-#include <numeric>
 #include <utility>
 
+#include "exact/possible_states.hpp"
 #include "exact/rewrite.hpp"
-
-#include "sepset/errors.hpp"
 
 namespace sepset::exact {
 namespace {
 
-// Arc consistency: a state stays only while every factor has a non-zero entry with it.
-class Propagator {
+// Multiplies numbers together for as long as that is far from leaving the range of doubles.
+class Constants {
  public:
-  Propagator(const Problem& problem, Span<const StateId> given) : problem_(problem) {
-    const std::size_t count = problem.variables.size();
-    first_.reserve(count), sizes_.reserve(count);
-    for (std::size_t v = 0; v < count; ++v) {
-      const Variable& variable = problem.variables[v];
-      first_.push_back(static_cast<std::uint32_t>(states_.size()));
-      sizes_.push_back(variable.role == Role::given ? 1 : variable.state_count);
-      for (StateId state = 0; state < sizes_[v]; ++state)
-        states_.push_back(variable.role == Role::given ? given[v] : state);
-    }
-    supported_.resize(states_.size());
-    first_use_.assign(count + 2, 0);
-    for (const Axis& axis : problem.axes) ++first_use_[axis.variable + 2];
-    std::partial_sum(first_use_.begin(), first_use_.end(), first_use_.begin());
-    uses_.resize(problem.axes.size());
-    for (std::size_t f = 0; f < problem.factors.size(); ++f) {
-      for (const Axis& axis : problem.axes_of(problem.factors[f]))
-        uses_[first_use_[axis.variable + 1]++] = static_cast<FactorId>(f);
+  void multiply(double value) {
+    constexpr double least = 1e-100, most = 1e100;
+    const auto in_range = [](double x) { return x > least && x < most; };
+    if (!products_.empty() && in_range(value) && in_range(products_.back())) {
+      products_.back() *= value;
+    } else {
+      products_.push_back(value);
     }
   }
-
-  void propagate(Job& job) {
-    std::vector<FactorId> queue(problem_.factors.size());
-    std::iota(queue.begin(), queue.end(), 0);
-    std::vector<char> queued(queue.size(), 1);
-    for (std::size_t next = 0; next < queue.size(); ++next) {
-      if (next % 1024 == 1023) job.poll();
-      const FactorId f = queue[next];
-      find_support(problem_.factors[f]);
-      for (const Level& level : levels_) {
-        if (level.missing == 0) continue;
-        drop_unsupported(level.variable);
-        for (std::uint32_t use = first_use_[level.variable]; use < first_use_[level.variable + 1]; ++use) {
-          if (!std::exchange(queued[uses_[use]], 1)) queue.push_back(uses_[use]);
-        }
-      }
-      queued[f] = 0;
-    }
-  }
-
-  Span<const StateId> states(VariableId v) const {
-    return {&states_[first_[v]], static_cast<std::size_t>(sizes_[v])};
-  }
-
-  Recovery recovery() && {
-    std::vector<VariableId> images(first_.size());
-    std::iota(images.begin(), images.end(), 0);
-    return {std::move(images), std::move(first_), std::move(states_)};
+  void add_to(Problem& problem) && {
+    for (const double& product : problem.owned_tables.emplace_back(std::move(products_)))
+      problem.add_table({}, &product);
   }
 
  private:
-  struct Level {
-    VariableId variable;
-    const std::int64_t* offsets;
-    const StateId* states;
-    char* supported;
-    StateId size, missing;
-  };
-
-  void find_support(const Factor& factor) {
-    levels_.clear();
-    std::int64_t position = factor.base;
-    for (const Axis& axis : problem_.axes_of(factor)) {
-      const VariableId v = axis.variable;
-      const std::int64_t* const offsets = &problem_.offsets[axis.first_offset];
-      if (sizes_[v] == 1) {
-        position += offsets[states_[first_[v]]];
-        continue;
-      }
-      levels_.push_back({v, offsets, &states_[first_[v]], &supported_[first_[v]], sizes_[v], sizes_[v]});
-      std::fill_n(levels_.back().supported, sizes_[v], 0);
-    }
-    open_levels_ = levels_.size();
-    if (!(levels_.empty() ? factor.at(position) > 0 : scan(factor, 0, position))) throw ImpossibleEvidence();
-  }
-
-  // Whether this part of the table has a non-zero entry. Once the levels from `open_levels_` on have all
-  // their support, one such entry is all that a part below there can tell.
-  bool scan(const Factor& factor, std::size_t depth, std::int64_t position) {
-    Level& level = levels_[depth];
-    const bool last = depth + 1 == levels_.size();
-    bool found = false;
-    for (StateId i = 0; i < level.size; ++i) {
-      if (found && level.supported[i] && open_levels_ <= depth + 1) continue;
-      const std::int64_t at = position + level.offsets[level.states[i]];
-      if (!(last ? factor.at(at) > 0 : scan(factor, depth + 1, at))) continue;
-      found = true;
-      level.missing -= !std::exchange(level.supported[i], 1);
-      while (open_levels_ > 0 && levels_[open_levels_ - 1].missing == 0) --open_levels_;
-      if (open_levels_ <= depth) break;
-    }
-    return found;
-  }
-
-  void drop_unsupported(VariableId v) {
-    StateId kept = 0;
-    for (StateId i = 0; i < sizes_[v]; ++i) {
-      if (supported_[first_[v] + i]) states_[first_[v] + kept++] = states_[first_[v] + i];
-    }
-    sizes_[v] = kept;
-  }
-
-  const Problem& problem_;
-  // Variable v's remaining states are states_[first_[v]] ... and there are sizes_[v] of them.
-  std::vector<std::uint32_t> first_;
-  std::vector<StateId> sizes_, states_;
-  std::vector<char> supported_;
-  // The factors that mention v are uses_[first_use_[v]] ... uses_[first_use_[v + 1] - 1].
-  std::vector<std::uint32_t> first_use_;
-  std::vector<FactorId> uses_;
-  std::vector<Level> levels_;
-  std::size_t open_levels_ = 0;
+  std::vector<double> products_;
 };
 
-Recovery drop_impossible_states(Problem& problem, Span<const StateId> given, Job& job) {
-  Propagator propagator(problem, given);
-  propagator.propagate(job);
+// The variables with a choice left keep their order. The others share one last variable with a single state.
+std::vector<VariableId> renumber(Problem& problem, const StateLists& possible) {
+  std::vector<Variable>& variables = problem.variables;
+  std::vector<VariableId> images(variables.size());
+  VariableId count = 0;
+  bool wanted_any = false;
+  for (VariableId v = 0; v < static_cast<VariableId>(images.size()); ++v) {
+    Variable& variable = variables[count] = variables[v];
+    variable.state_count = static_cast<StateId>(possible.of(v).size());
+    const bool stays = (variable.state_count > 1) | (variable.role == Role::kept);
+    images[v] = stays ? count : -1;
+    count += stays, wanted_any |= variable.wanted;
+  }
+  variables.resize(count);
+  std::size_t nested = 0;
+  for (VariableId v : problem.nesting) problem.nesting[nested] = images[v], nested += images[v] >= 0;
+  problem.nesting.resize(nested);
+  const VariableId known = problem.add_variable(1, Role::summed, wanted_any);
+  for (VariableId& image : images) image = image < 0 ? known : image;
+  return images;
+}
+
+Recovery keep_only(Problem& problem, StateLists possible) {
+  std::vector<VariableId> images = renumber(problem, possible);
+  Constants constants;
+  std::vector<std::int64_t> offsets;
   std::size_t kept_factors = 0;
+  std::uint32_t kept_axes = 0;
   for (Factor factor : problem.factors) {
-    std::uint32_t kept_axes = 0;
-    for (const Axis axis : problem.axes_of(factor)) {
-      const Span<const StateId> states = propagator.states(axis.variable);
-      std::int64_t* const offsets = &problem.offsets[axis.first_offset];
-      for (std::size_t i = 0; i < states.size(); ++i) offsets[i] = offsets[states[i]];
-      if (states.size() == 1) {
-        factor.base += offsets[0];
-      } else {
-        problem.axes[factor.first_axis + kept_axes++] = axis;
+    const Span<const Axis> axes = problem.axes_of(factor);
+    factor.first_axis = kept_axes;
+    for (const Axis axis : axes) {
+      const Span<const StateId> states = possible.of(axis.variable);
+      if (static_cast<std::size_t>(states.back() - states.front()) < states.size()) {
+        factor.base += axis.stride * states.front();
+        problem.axes[kept_axes] = {images[axis.variable], Axis::unlisted, axis.stride};
+        kept_axes += states.size() > 1;
+        continue;
       }
+      offsets.clear();
+      for (StateId state : states) offsets.push_back(axis.stride * state);
+      problem.axes[kept_axes++] = problem.make_axis(factor, images[axis.variable], offsets);
     }
-    factor.axis_count = kept_axes;
-    if (kept_axes > 0 || factor.at(factor.base) != 1) problem.factors[kept_factors++] = factor;
+    factor.axis_count = kept_axes - factor.first_axis;
+    factor.row_masks = nullptr;
+    if (factor.axis_count > 0) {
+      problem.factors[kept_factors++] = factor;
+    } else {
+      constants.multiply(factor.at(factor.base));
+    }
   }
-  problem.factors.resize(kept_factors);
-  for (std::size_t v = 0; v < problem.variables.size(); ++v) {
-    Variable& variable = problem.variables[v];
-    variable.state_count = static_cast<StateId>(propagator.states(static_cast<VariableId>(v)).size());
-    if (variable.role == Role::given) variable.role = Role::summed;
-  }
-  return std::move(propagator).recovery();
+  problem.factors.resize(kept_factors), problem.axes.resize(kept_axes);
+  std::move(constants).add_to(problem);
+  return {std::move(images), std::move(possible.first), std::move(possible.states)};
 }
 
 // Rewriting reads every entry several times and often gains nothing, so it must cost little beside the run.
 bool worth_rewriting(const Problem& problem, const Shape& shape) {
   constexpr double for_a_factor = 40000, for_an_entry = 100;
+  if (shape.elimination.size <= for_a_factor * static_cast<double>(problem.factors.size())) return false;
   double least_size = 0;
   for (const Factor& factor : problem.factors) {
     double entries = 1;
@@ -169,19 +99,22 @@ bool worth_rewriting(const Problem& problem, const Shape& shape) {
 }
 
 // Makes a recovery lead to the rewritten problem, where before it led to the one that was rewritten.
-void follow(Recovery& recovery, std::vector<Alias>& aliases) {
+void follow(Recovery& recovery, const std::vector<Alias>& aliases) {
+  std::vector<StateId> states;
   for (std::size_t v = 0; v < recovery.images.size(); ++v) {
-    StateId* const states = &recovery.states[recovery.first_state[v]];
-    for (StateId& state : aliases[v].states) state = states[state];
-    std::copy(aliases[v].states.begin(), aliases[v].states.end(), states);
-    recovery.images[v] = aliases[v].variable;
+    const Alias& alias = aliases[recovery.images[v]];
+    const std::uint32_t first =
+        std::exchange(recovery.first_state[v], static_cast<std::uint32_t>(states.size()));
+    for (StateId state : alias.states) states.push_back(recovery.states[first + state]);
+    recovery.images[v] = alias.variable;
   }
+  recovery.states = std::move(states);
 }
 
 }  // namespace
 
 Simplified simplify(Problem problem, Span<const StateId> given, Purpose purpose, Job& job) {
-  Recovery recovery = drop_impossible_states(problem, given, job);
+  Recovery recovery = keep_only(problem, possible_states(problem, given, job));
   Shape shape(problem, job);
   if (worth_rewriting(problem, shape)) {
     Rewritten rewritten = rewrite(std::move(problem), purpose == Purpose::assignments, job);

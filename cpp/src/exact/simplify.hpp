@@ -35,8 +35,7 @@ enum class Purpose {
 };
 
 /// Drops the states that the zeros of the factors rule out, and if a run would still take long, applies
-/// `rewrite`. The problem has no inputs, and `given` holds the state of each given variable, indexed by
-/// variable. Throws ImpossibleEvidence if no state is left.
+/// `rewrite`. The arguments are those of possible_states, which may throw ImpossibleEvidence.
 Simplified simplify(Problem problem, Span<const StateId> given, Purpose purpose, Job& job);
 
 }  // namespace sepset::exact

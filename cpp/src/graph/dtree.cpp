@@ -1,82 +1,103 @@
 #include "graph/dtree.hpp"
 
 #include <algorithm>
-#include <functional>
 #include <limits>
+#include <numeric>
 #include <utility>
 
 namespace sepset::graph {
 namespace {
 
 // Grows a dtree from the leaves up. A variable is eliminated as soon as only one table mentions it.
-// While it grows, `members` holds each variable's rank in the order, so that lists merge by comparing
-// numbers.
+// While it grows, `members` holds each variable's rank in the nesting, so that lists merge by comparing
+// numbers, and a node's `first` holds the size of its subtree.
 class Builder {
  public:
-  Builder(const Hypergraph& graph, const std::vector<VariableId>& order, double largest_cutset)
+  Builder(const Hypergraph& graph, const std::vector<VariableId>& order, const DtreeOptions& options)
       : graph_(graph),
-        order_(order),
-        largest_cutset_(largest_cutset),
+        largest_cutset_(options.largest_cutset),
         ranks_(order.size()),
-        facts_(order.size()) {
-    for (std::size_t rank = 0; rank < order.size(); ++rank) {
-      ranks_[order[rank]] = static_cast<VariableId>(rank);
-      facts_[rank] = {static_cast<double>(graph.state_counts[order[rank]]), 0,
-                      graph.stages.empty() ? std::uint8_t{0} : graph.stages[order[rank]]};
+        variables_(order.size()),
+        facts_(order.size()),
+        stages_(order.size() + 1, 2) {
+    const Span<const VariableId> nesting = options.nesting.empty() ? order : options.nesting;
+    std::iota(variables_.begin(), variables_.end(), 0);
+    std::copy(nesting.begin(), nesting.end(), variables_.begin());
+    for (std::size_t rank = 0; rank < order.size(); ++rank)
+      ranks_[variables_[rank]] = static_cast<VariableId>(rank);
+    for (std::size_t turn = 0; turn < order.size(); ++turn) {
+      const VariableId v = order[turn];
+      stages_[turn] = graph.stages.empty() ? 0 : graph.stages[v];
+      // A variable of stage 2 has a further mention, in the output.
+      facts_[ranks_[v]] = {static_cast<double>(graph.state_counts[v]), stages_[turn] == 2,
+                           static_cast<VariableId>(turn)};
     }
     for (VariableId member : graph.members) ++facts_[ranks_[member]].mentions;
-    tree_.nodes.reserve(3 * graph.scope_count());
-    tree_.members.reserve(8 * graph.members.size());
+    tree_.nodes.reserve(2 * graph.scope_count() + order.size());
+    links_.reserve(tree_.nodes.capacity());
+    tree_.members.resize(6 * graph.members.size());
   }
 
   NodeId leaf(std::size_t factor) {
-    Dtree::Node node;
-    node.factor = static_cast<std::int32_t>(factor);
-    node.cluster_start = node.context_start = member_count();
-    for (VariableId member : graph_.scope(factor)) {
-      tree_.members.push_back(ranks_[member]);
-      node.context_entries = node.cluster_entries *= graph_.state_counts[member];
+    const Span<const VariableId> scope = graph_.scope(factor);
+    Dtree::Node& node = tree_.nodes.emplace_back();
+    node.factor = static_cast<std::int32_t>(factor), node.first = 1;
+    node.cluster_start = node.context_start = member_count_;
+    node.cluster_size = node.context_size = static_cast<std::uint32_t>(scope.size());
+    VariableId* const list = room_for(scope.size());
+    Summary summary = empty_summary();
+    for (std::size_t i = 0; i < scope.size(); ++i) {
+      VariableId rank = ranks_[scope[i]];
+      summary.add(facts_[rank]);
+      // Insertion without a branch on the data.
+      for (std::size_t j = 0; j < i; ++j) {
+        const VariableId other = list[j];
+        list[j] = std::max(other, rank), rank = std::min(other, rank);
+      }
+      list[i] = rank;
     }
-    std::sort(tree_.members.begin() + node.cluster_start, tree_.members.end(), std::greater<>());
-    node.cluster_size = node.context_size = member_count() - node.cluster_start;
-    tree_.nodes.push_back(node);
-    return settle(tree_.root());
+    node.cluster_entries = summary.entries;
+    return settle(node, summary);
   }
 
   NodeId join(NodeId left, NodeId right) {
     if (left == no_node || right == no_node) return std::max(left, right);
+    if (tree_.nodes[right].first > tree_.nodes[left].first) std::swap(left, right);
+    Dtree::Node& node = tree_.nodes.emplace_back();
     const Dtree::Node &a = tree_.nodes[left], &b = tree_.nodes[right];
-    Dtree::Node node;
     node.left = left, node.right = right, node.stage = std::max(a.stage, b.stage);
-    node.cluster_start = member_count();
-    std::vector<VariableId>& members = tree_.members;
-    for (std::uint32_t i = 0, j = 0; i < a.context_size || j < b.context_size;) {
-      const VariableId x = i < a.context_size ? members[a.context_start + i] : -1;
-      const VariableId y = j < b.context_size ? members[b.context_start + j] : -1;
-      members.push_back(std::max(x, y));
-      node.cluster_entries *= facts_[members.back()].states;
-      facts_[members.back()].mentions -= x == y;
-      i += x >= y, j += y >= x;
+    node.first = a.first + b.first + 1;
+    VariableId* const list = room_for(a.context_size + b.context_size);
+    const VariableId *x = tree_.context(left).begin(), *const x_end = x + a.context_size;
+    const VariableId *y = tree_.context(right).begin(), *const y_end = y + b.context_size;
+    std::uint32_t size = 0;
+    double entries = 1;
+    while ((x != x_end) | (y != y_end)) {
+      const VariableId from_x = *x | -(x == x_end), from_y = *y | -(y == y_end);
+      Facts& facts = facts_[list[size++] = std::max(from_x, from_y)];
+      entries *= facts.states;
+      facts.mentions -= from_x == from_y;
+      x += from_x >= from_y, y += from_y >= from_x;
     }
-    node.cluster_size = member_count() - node.cluster_start;
-    return settle(eliminate(node));
+    node.cluster_start = member_count_, node.cluster_size = size, node.cluster_entries = entries;
+    member_count_ += size;
+    return settle(node, eliminate(node, std::min(links_[left].turn, links_[right].turn)));
   }
 
   Dtree by_elimination() && {
     // Each table waits in the bucket of its first variable; the last bucket is for those with none to
     // eliminate.
-    std::vector<NodeId> heads(order_.size() + 1, no_node), next, bucket;
+    const std::size_t last = facts_.size();
+    std::vector<NodeId> heads(last + 1, no_node), bucket;
     const auto enqueue = [&](NodeId node) {
-      const Span<const VariableId> context = tree_.context(node);
-      const bool done = context.empty() || facts_[context.back()].stage == 2;
-      if (next.size() < tree_.nodes.size()) next.resize(tree_.nodes.capacity());
-      next[node] = std::exchange(heads[done ? order_.size() : context.back()], node);
+      Link& link = links_[node];
+      link.next = std::exchange(heads[stages_[link.turn] == 2 ? last : link.turn], node);
     };
     for (std::size_t factor = 0; factor < graph_.scope_count(); ++factor) enqueue(leaf(factor));
-    for (std::size_t rank = 0;; ++rank) {
+    for (std::size_t turn = 0;; ++turn) {
       bucket.clear();
-      for (NodeId node = heads[rank]; node != no_node; node = next[node]) bucket.push_back(node);
-      if (rank == order_.size()) return std::move(*this).finish(join_all(bucket));
+      for (NodeId node = heads[turn]; node != no_node; node = links_[node].next) bucket.push_back(node);
+      if (turn == last) return std::move(*this).finish(join_all(bucket));
       if (!bucket.empty()) enqueue(join_all(bucket));
     }
   }
@@ -124,53 +145,75 @@ class Builder {
   struct Facts {
     double states;
     std::int32_t mentions;
-    std::uint8_t stage;
+    // Its place in the order of elimination.
+    VariableId turn;
+  };
+  // Of a context: its entries, the first turn among its variables, and the first among those mentioned once.
+  struct Summary {
+    double entries;
+    VariableId turn, lone_turn;
+
+    void add(const Facts& facts) {
+      entries *= facts.states;
+      turn = std::min(turn, facts.turn);
+      lone_turn = std::min(lone_turn, facts.mentions == 1 ? facts.turn : lone_turn);
+    }
+  };
+  // Of a node: the first turn in its context, and the next node in its bucket.
+  struct Link {
+    VariableId turn;
+    NodeId next;
   };
 
-  std::uint32_t member_count() const { return static_cast<std::uint32_t>(tree_.members.size()); }
-
-  // Only the lowest stage in a table may go, and the table's last variable has that stage.
-  bool is_free(VariableId rank, VariableId last) const {
-    return facts_[rank].mentions == 1 && facts_[rank].stage == facts_[last].stage && facts_[rank].stage < 2;
+  Summary empty_summary() const {
+    const auto never = static_cast<VariableId>(facts_.size());
+    return {1, never, never};
   }
 
-  NodeId eliminate(Dtree::Node node) {
-    std::vector<VariableId>& members = tree_.members;
-    const std::uint32_t end = node.cluster_start + node.cluster_size;
+  // Merging reads one member past the end of a list.
+  VariableId* room_for(std::size_t members) {
+    if (tree_.members.size() <= member_count_ + members)
+      tree_.members.resize(2 * (member_count_ + members) + 1);
+    return tree_.members.data() + member_count_;
+  }
+
+  // Writes a node's context. Only the lowest stage in its cluster may go: that of the first turn.
+  Summary eliminate(Dtree::Node& node, VariableId first_turn) {
+    VariableId* const list = room_for(node.cluster_size);
+    const std::uint8_t stage = stages_[first_turn];
+    Summary summary = empty_summary();
+    std::uint32_t size = 0;
     double cutset_entries = 1;
-    for (std::uint32_t i = end; i-- > node.cluster_start;) {
-      Facts& facts = facts_[members[i]];
-      if (!is_free(members[i], members[end - 1])) continue;
-      if (cutset_entries > 1 && cutset_entries * facts.states > largest_cutset_) break;
-      cutset_entries *= facts.states;
-      facts.mentions = 0;
-      node.stage = std::max(node.stage, facts.stage);
+    for (VariableId rank :
+         Span<const VariableId>(tree_.members.data() + node.cluster_start, node.cluster_size)) {
+      const Facts& facts = facts_[rank];
+      if (facts.mentions == 1 && stages_[facts.turn] == stage &&
+          (cutset_entries == 1 || cutset_entries * facts.states <= largest_cutset_)) {
+        cutset_entries *= facts.states;
+      } else {
+        list[size++] = rank;
+        summary.add(facts);
+      }
     }
-    node.context_start = member_count();
-    for (std::uint32_t i = node.cluster_start; i < end; ++i) {
-      const VariableId rank = members[i];
-      if (facts_[rank].mentions == 0) continue;
-      members.push_back(rank);
-      node.context_entries *= facts_[rank].states;
-    }
-    node.context_size = member_count() - node.context_start;
-    tree_.nodes.push_back(node);
-    return tree_.root();
+    if (size < node.cluster_size) node.stage = std::max(node.stage, stage);
+    node.context_start = member_count_, node.context_size = size;
+    return summary;
   }
 
-  NodeId settle(NodeId id) {
-    for (;;) {
-      const Span<const VariableId> context = tree_.context(id);
-      if (std::none_of(context.begin(), context.end(),
-                       [&](VariableId v) { return is_free(v, context.back()); })) {
-        return id;
-      }
+  // Completes the newest node, and puts nodes above it for as long as a variable may go.
+  NodeId settle(Dtree::Node& newest, Summary summary) {
+    for (Dtree::Node* node = &newest;;) {
+      member_count_ += node->context_size;
+      node->context_entries = summary.entries;
+      links_.push_back({summary.turn, no_node});
+      const auto id = static_cast<NodeId>(links_.size()) - 1;
+      if (stages_[summary.lone_turn] != stages_[summary.turn] || stages_[summary.turn] == 2) return id;
+      node = &tree_.nodes.emplace_back();
       const Dtree::Node& child = tree_.nodes[id];
-      Dtree::Node node;
-      node.left = id, node.stage = child.stage;
-      node.cluster_start = child.context_start, node.cluster_size = child.context_size;
-      node.cluster_entries = child.context_entries;
-      id = eliminate(node);
+      node->left = id, node->stage = child.stage, node->first = child.first + 1;
+      node->cluster_start = child.context_start, node->cluster_size = child.context_size;
+      node->cluster_entries = child.context_entries;
+      summary = eliminate(*node, summary.turn);
     }
   }
 
@@ -224,31 +267,30 @@ class Builder {
 
   Dtree finish(NodeId root) && {
     std::vector<Dtree::Node>& grown = tree_.nodes;
-    std::vector<NodeId> sizes(grown.size(), 1), places(grown.size());
-    for (NodeId id = 0; id <= root; ++id) {
-      Dtree::Node& node = grown[id];
-      if (node.right != no_node && sizes[node.right] > sizes[node.left]) std::swap(node.left, node.right);
-      if (node.left != no_node) sizes[id] += sizes[node.left];
-      if (node.right != no_node) sizes[id] += sizes[node.right];
-    }
     std::vector<Dtree::Node> sorted(grown.size());
+    std::vector<NodeId> places(grown.size());
     places[root] = root;
     for (NodeId id = root; id >= 0; --id) {
       Dtree::Node& node = sorted[places[id]] = grown[id];
-      node.first = places[id] - sizes[id] + 1;
-      if (node.left != no_node) node.left = places[node.left] = node.first + sizes[node.left] - 1;
+      node.first = places[id] - node.first + 1;
+      if (node.left != no_node) node.left = places[node.left] = node.first + grown[node.left].first - 1;
       if (node.right != no_node) node.right = places[node.right] = places[id] - 1;
     }
     grown = std::move(sorted);
-    for (VariableId& member : tree_.members) member = order_[member];
+    tree_.members.resize(member_count_);
+    for (VariableId& member : tree_.members) member = variables_[member];
     return std::move(tree_);
   }
 
   const Hypergraph& graph_;
-  const std::vector<VariableId>& order_;
   const double largest_cutset_;
-  std::vector<VariableId> ranks_;
+  // From variable to rank, and back.
+  std::vector<VariableId> ranks_, variables_;
   std::vector<Facts> facts_;  // Indexed by rank.
+  // Indexed by turn. The turn after the last stands for never, and has stage 2.
+  std::vector<std::uint8_t> stages_;
+  std::vector<Link> links_;
+  std::uint32_t member_count_ = 0;
   Dtree tree_;
 };
 
@@ -269,9 +311,9 @@ std::vector<VariableId> Dtree::cutset(NodeId node) const {
 }
 
 Dtree make_dtree(const Hypergraph& graph, const std::vector<VariableId>& order, const DtreeOptions& options) {
-  Dtree tree = Builder(graph, order, options.largest_cutset).by_elimination();
+  Dtree tree = Builder(graph, order, options).by_elimination();
   if (!options.balance) return tree;
-  return Builder(graph, order, options.largest_cutset).by_contracting(tree);
+  return Builder(graph, order, options).by_contracting(tree);
 }
 
 }  // namespace sepset::graph

@@ -34,8 +34,7 @@ struct Dtree {
   std::vector<VariableId> members;
 
   NodeId root() const { return static_cast<NodeId>(nodes.size()) - 1; }
-  /// Cutset and context together. Both lists run from the variable eliminated last to the one eliminated
-  /// first.
+  /// Cutset and context together. Both lists run from the innermost variable to the outermost.
   Span<const VariableId> cluster(NodeId node) const {
     return {members.data() + nodes[node].cluster_start, nodes[node].cluster_size};
   }
@@ -50,6 +49,9 @@ struct DtreeOptions {
   double largest_cutset = 4096;
   /// Rebuild the tree with logarithmic height, which at most doubles the variables in a context.
   bool balance = false;
+  /// The first variables, or none, in the order in which tables are to nest them, outermost first. With none,
+  /// the order of elimination.
+  Span<const VariableId> nesting;
 };
 
 /// The tree that an elimination order induces. The graph needs at least one scope.

@@ -14,12 +14,19 @@ struct Offsets {
 /// How an input reaches the lanes: as it lies, one value for all, or by a pattern.
 enum Access : std::uint8_t { direct, broadcast, permuted };
 
+struct Tile;
+using TileKernel = void (*)(const Tile& tile, const double* a, const double* b, double* out, bool accumulate);
+
 /// The innermost part of a contraction. For each keep k, with one vector:
 ///   out[k] = fold(sum over s of lanes(a + k + s) * lanes(b + k + s)).
 /// A pattern holds one byte for each lane. Inputs are read a whole vector at a time, so one vector's worth of
 /// memory past their end must be readable.
 struct Tile {
-  std::uint32_t first_keep, keep_count, first_sum, sum_count;
+  /// Those that fit this tile, indexed [maximise].
+  const TileKernel* kernels;
+  /// The sums, then the keeps.
+  const Offsets* offsets;
+  std::uint32_t keep_count, sum_count;
   /// The element that each lane takes from a and from b.
   std::uint64_t a_lanes, b_lanes;
   /// Output element i combines the lanes out_lanes[i] + folds[j], for i < stored and j < fold_count.
@@ -27,19 +34,18 @@ struct Tile {
   std::uint8_t stored, fold_count;
   /// How many times over the upper half of `folds` is its lower half plus a constant.
   std::uint8_t halvings;
-  Access a_access, b_access;
+
   /// Each keep stands for four whole vectors in a row. Then a is direct and b is not permuted.
   bool fourfold;
 };
 
-using TileKernel = void (*)(const Tile& tile, const Offsets* offsets, const double* a, const double* b,
-                            double* out, bool accumulate);
-
 struct TableKernels {
   int lanes;
-  /// Indexed [maximise][a_access][b_access].
-  TileKernel single[2][3][3];
-  /// Indexed [maximise][b_access].
+  /// For any tile; the quickest for one with few keeps. Indexed [maximise].
+  TileKernel small[2];
+  /// Indexed [access to a][access to b][maximise].
+  TileKernel single[3][3][2];
+  /// Indexed [access to b][maximise].
   TileKernel fourfold[2][2];
 };
 

@@ -117,14 +117,13 @@ XSIMD_INLINE void fold(const Tile& tile, Vector (&totals)[count]) {
   }
 }
 
-template <bool maximise, Access a_access, Access b_access>
-void contract(const Tile& tile, const Offsets* offsets, const double* a, const double* b, double* out,
-              bool accumulate) {
+template <bool maximise, Access a_access, Access b_access, bool four_keeps_at_once = true>
+void contract(const Tile& tile, const double* a, const double* b, double* out, bool accumulate) {
   const Pattern a_lanes(tile.a_lanes), b_lanes(tile.b_lanes);
   const Prefix stored(tile.stored);
   const bool folds = tile.fold_count > 1;
-  const Offsets *const sums = offsets + tile.first_sum, *const sums_end = sums + tile.sum_count;
-  const Offsets *keep = offsets + tile.first_keep, *const keeps_end = keep + tile.keep_count;
+  const Offsets *const sums = tile.offsets, *const sums_end = sums + tile.sum_count;
+  const Offsets *keep = sums_end, *const keeps_end = keep + tile.keep_count;
 
   const auto term = [&](Vector total, const double* x, const double* y) {
     return add_product<maximise>(total, read<a_access>(x, a_lanes), read<b_access>(y, b_lanes));
@@ -133,7 +132,7 @@ void contract(const Tile& tile, const Offsets* offsets, const double* a, const d
     stored.store(to, accumulate ? combine<maximise>(total, stored.load(to)) : total);
   };
 
-  for (; keeps_end - keep >= 4; keep += 4) {
+  for (; four_keeps_at_once && keeps_end - keep >= 4; keep += 4) {
     Vector totals[4];
     const double *x[4], *y[4];
     for (int i = 0; i < 4; ++i) totals[i] = Vector(0.0), x[i] = a + keep[i].a, y[i] = b + keep[i].b;
@@ -159,10 +158,9 @@ void contract(const Tile& tile, const Offsets* offsets, const double* a, const d
 }
 
 template <bool maximise, Access b_access>
-void contract_fourfold(const Tile& tile, const Offsets* offsets, const double* a, const double* b,
-                       double* out, bool accumulate) {
-  const Offsets *const sums = offsets + tile.first_sum, *const sums_end = sums + tile.sum_count;
-  const Offsets *keep = offsets + tile.first_keep, *const keeps_end = keep + tile.keep_count;
+void contract_fourfold(const Tile& tile, const double* a, const double* b, double* out, bool accumulate) {
+  const Offsets *const sums = tile.offsets, *const sums_end = sums + tile.sum_count;
+  const Offsets *keep = sums_end, *const keeps_end = keep + tile.keep_count;
   for (; keep != keeps_end; ++keep) {
     const double *const a_row = a + keep->a, *const b_row = b + keep->b;
     double* const to = out + keep->out;
@@ -183,12 +181,14 @@ void contract_fourfold(const Tile& tile, const Offsets* offsets, const double* a
 
 }  // namespace
 
-#define SEPSET_ROW(max, a) {contract<max, a, direct>, contract<max, a, broadcast>, contract<max, a, permuted>}
-#define SEPSET_PLANE(max) {SEPSET_ROW(max, direct), SEPSET_ROW(max, broadcast), SEPSET_ROW(max, permuted)}
+#define SEPSET_PAIR(kernel, ...) {kernel<false, __VA_ARGS__>, kernel<true, __VA_ARGS__>}
+#define SEPSET_ROW(a) \
+  {SEPSET_PAIR(contract, a, direct), SEPSET_PAIR(contract, a, broadcast), SEPSET_PAIR(contract, a, permuted)}
 
-const TableKernels table_kernels = {width,
-                                    {SEPSET_PLANE(false), SEPSET_PLANE(true)},
-                                    {{contract_fourfold<false, direct>, contract_fourfold<false, broadcast>},
-                                     {contract_fourfold<true, direct>, contract_fourfold<true, broadcast>}}};
+const TableKernels table_kernels = {
+    width,
+    SEPSET_PAIR(contract, permuted, permuted, false),
+    {SEPSET_ROW(direct), SEPSET_ROW(broadcast), SEPSET_ROW(permuted)},
+    {SEPSET_PAIR(contract_fourfold, direct), SEPSET_PAIR(contract_fourfold, broadcast)}};
 
 }  // namespace sepset::kernels::SEPSET_ISA

@@ -65,6 +65,9 @@ class NetworkBuilder {
 
   Job& job_;
   std::size_t work_since_poll_ = 0;
+  // What is left of the newest block of tables.
+  void* room_ = nullptr;
+  std::size_t room_bytes_ = 0;
   std::shared_ptr<Network::Data> data_ = std::make_shared<Network::Data>();
   std::array<const NameList*, 61> recent_states_{};
   std::vector<VariableId> parent_ids_;

@@ -2,6 +2,8 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <memory>
+#include <utility>
 
 #include "model/builder.hpp"
 #include "model/names.hpp"
@@ -9,9 +11,18 @@
 
 namespace sepset {
 
+// Small tables share blocks of growing size, and every block ends in Cpt::padding.
 void* NetworkBuilder::room_for_table(std::size_t bytes) {
-  if (bytes < 1 << 16) return data_->small_tables.allocate(bytes, alignof(double));
-  return data_->large_tables.emplace_back(allocate_bytes(bytes)).get();
+  const auto new_block = [&](std::size_t size) {
+    return data_->table_blocks.emplace_back(allocate_bytes(size + Cpt::padding * sizeof(double))).get();
+  };
+  if (bytes >= 1 << 16) return new_block(bytes);
+  if (!std::align(alignof(double), bytes, room_, room_bytes_)) {
+    room_bytes_ = bytes + (std::size_t{1024} << std::min<std::size_t>(data_->table_blocks.size(), 10));
+    room_ = new_block(room_bytes_);
+  }
+  room_bytes_ -= bytes;
+  return std::exchange(room_, static_cast<char*>(room_) + bytes);
 }
 
 std::size_t NetworkBuilder::count_rows(VariableId variable, std::size_t entries_per_row) const {

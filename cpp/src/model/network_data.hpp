@@ -29,9 +29,7 @@ struct Network::Data {
   // What `states`, `parents` and `cpts` point into. Variables with the same states may share a list.
   std::forward_list<NameList> state_lists;
   std::pmr::monotonic_buffer_resource links{std::pmr::new_delete_resource()};
-  std::pmr::monotonic_buffer_resource small_tables{std::pmr::new_delete_resource()};
-  // An arena's next block is larger than its last, so one large table in it would reserve as much again.
-  std::vector<std::shared_ptr<void>> large_tables;
+  std::vector<std::shared_ptr<void>> table_blocks;
 
   mutable std::unordered_map<const void*, std::shared_ptr<void>> derived;
 };

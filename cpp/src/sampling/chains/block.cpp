@@ -96,7 +96,7 @@ void Block::add_family(exact::Problem& problem, const factors::FactorGraph& grap
       given_.emplace_back(member, graph.observed[variable]);
     }
   }
-  problem.add_cpt(graph.network.cpt(child), family);
+  problem.add_cpt(graph.network.cpt(child), {family.data(), family.size() - 1}, family.back());
 }
 
 template <class Number>

@@ -101,7 +101,7 @@ Potential to_potential(const exact::Problem& problem, const exact::Factor& facto
     positions.resize(inner * states);
     for (std::size_t state = states; state-- > 0;) {
       for (std::size_t i = 0; i < inner; ++i)
-        positions[state * inner + i] = positions[i] + problem.offsets[axis.first_offset + state];
+        positions[state * inner + i] = positions[i] + problem.offset(axis, static_cast<StateId>(state));
     }
   }
   table.values.reserve(positions.size());

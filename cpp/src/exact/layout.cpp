@@ -1,9 +1,10 @@
 // Fits a contraction to the vector kernels. The innermost axes go into the lanes, the next ones into lists of
 // offsets that stay in the first-level cache, and the rest into outer loops.
 #include <algorithm>
+#include <memory>
 #include <utility>
 
-#include "exact/contraction.hpp"
+#include "exact/layout.hpp"
 
 namespace sepset::exact {
 namespace {
@@ -55,7 +56,8 @@ std::uint64_t repeat(std::uint64_t pattern, int length, int times, std::int32_t 
 
 // The axes in the lanes so far.
 struct Lanes {
-  Tile tile{0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 0, kernels::permuted, kernels::permuted, false};
+  // Spare lanes repeat the first one, so they never raise a floating-point flag of their own.
+  Tile tile{nullptr, nullptr, 0, 0, 0, 0, 0, 0, 1, 1, 0, false};
   int used = 1, a_reach = 0, b_reach = 0;
 
   // How many states of an axis fit: each input within one vector load, and the output without gaps.
@@ -80,18 +82,13 @@ struct Lanes {
       tile.halvings = n == 2 ? tile.halvings + 1 : n == 4 ? tile.halvings + 2 : n == 8 ? 3 : n == 6;
     a_reach += (n - 1) * strides.a, b_reach += (n - 1) * strides.b, used *= n;
   }
-
-  // Spare lanes repeat the first one, so they never raise a floating-point flag of their own.
-  Tile finish(int width) {
-    const auto access = [&](std::uint64_t pattern) {
-      return pattern == 0                              ? kernels::broadcast
-             : pattern == first_bytes(identity, width) ? kernels::direct
-                                                       : kernels::permuted;
-    };
-    tile.a_access = access(tile.a_lanes), tile.b_access = access(tile.b_lanes);
-    return tile;
-  }
 };
+
+kernels::Access access_by(std::uint64_t pattern, int width) {
+  return pattern == 0                              ? kernels::broadcast
+         : pattern == first_bytes(identity, width) ? kernels::direct
+                                                   : kernels::permuted;
+}
 
 std::int32_t largest_divisor(std::int32_t count, std::int32_t limit) {
   for (limit = std::min(limit, count); limit > 1 && count % limit;) --limit;
@@ -115,17 +112,14 @@ Span<Dimension> merge_short(Span<Dimension> axes) {
 
 }  // namespace
 
-// A tile with nothing to list shares the pool's first entry, which is all zeros.
-void ContractionPool::list_offsets(Tile& tile, Span<const Dimension> axes, Offsets origin) {
+// Completes a tile whose lanes are chosen.
+void LayoutBook::list_offsets(Tile& tile, Span<const Dimension> axes, Offsets origin) {
   std::uint32_t counts[2] = {1, 1};  // Indexed by whether the axis is kept.
   for (const Dimension& axis : axes) counts[axis.strides.out != 0] *= axis.count;
   tile.sum_count = counts[0], tile.keep_count = counts[1];
-  if (axes.empty() && origin == offsets[0]) return;
-  tile.first_sum = used_offsets_, tile.first_keep = used_offsets_ + counts[0];
-  used_offsets_ += counts[0] + counts[1];
-  if (offsets.size() < used_offsets_) offsets.resize(used_offsets_ + 512);
-  Offsets* const lists[2] = {&offsets[tile.first_sum], &offsets[tile.first_keep]};
-  lists[1][0] = origin;
+  Offsets* const offsets = allocate<Offsets>(counts[0] + counts[1]);
+  Offsets* const lists[2] = {offsets, offsets + counts[0]};
+  lists[0][0] = {0, 0, 0}, lists[1][0] = origin;
   counts[0] = counts[1] = 1;
   for (const Dimension axis : axes) {
     Offsets* const list = lists[axis.strides.out != 0];
@@ -133,17 +127,23 @@ void ContractionPool::list_offsets(Tile& tile, Span<const Dimension> axes, Offse
     const std::uint32_t before = std::exchange(count, count * axis.count), after = count;
     for (std::uint32_t i = before; i < after; ++i) list[i] = list[i - before] + axis.strides;
   }
+  tile.offsets = offsets;
+  const kernels::Access a = access_by(tile.a_lanes, kernels_.lanes),
+                        b = access_by(tile.b_lanes, kernels_.lanes);
+  tile.kernels = tile.fourfold                                ? kernels_.fourfold[b]
+                 : tile.keep_count < 4 && tile.sum_count <= 8 ? kernels_.small
+                                                              : kernels_.single[a][b];
 }
 
 // Shortens the axes to what the lists take, and makes loops of the remainder.
-void ContractionPool::peel_loops(Contraction& contraction, Span<Dimension> axes, bool first_is_whole) {
+void LayoutBook::peel_loops(Layout& layout, Span<Dimension> axes, bool first_is_whole) {
   double a_size = 1, b_size = 1, out_size = 1;
   for (const Dimension& axis : axes) {
     if (axis.strides.a) a_size *= axis.count;
     if (axis.strides.b) b_size *= axis.count;
     if (axis.strides.out) out_size *= axis.count;
   }
-  contraction.first_loop = static_cast<std::uint32_t>(loops.size());
+  Dimension *const loops = allocate<Dimension>(axes.size()), *end = loops;
   std::int32_t listed = first_is_whole ? axes[0].count : 1;
   for (const bool kept : {false, true}) {
     // Where the output is short, the sums get the room that it cannot use.
@@ -158,28 +158,25 @@ void ContractionPool::peel_loops(Contraction& contraction, Span<Dimension> axes,
                                      ? axis.count
                                      : largest_divisor(axis.count, limit * before / listed);
       if (inner < axis.count) {
-        loops.push_back({axis.count / inner, axis.strides * inner});
-        ++(kept ? contraction.keep_loops : contraction.sum_loops);
+        *end++ = {axis.count / inner, axis.strides * inner};
+        ++(kept ? layout.keep_loops : layout.sum_loops);
       }
       listed *= axis.count = inner;
     }
   }
+  if (end != loops) layout.loops = loops;
   // Loops along which the larger input stands still turn first, so that it is read from memory only once.
-  std::stable_partition(loops.end() - contraction.keep_loops, loops.end(), [&](const Dimension& loop) {
+  std::stable_partition(end - layout.keep_loops, end, [&](const Dimension& loop) {
     return (a_size > b_size ? loop.strides.a : loop.strides.b) == 0;
   });
 }
 
-void ContractionPool::lay_out(Contraction& contraction, Span<Dimension> dimensions) {
-  const int width = kernels_->lanes;
+void LayoutBook::lay_out(Layout& layout, Span<Dimension> dimensions) {
+  const int width = kernels_.lanes;
   Span<Dimension> axes = merge_short(dimensions);
   if (!axes.empty() && axes[0].strides.a == 0) {
-    std::swap(contraction.a, contraction.b);
+    layout.swapped = true;
     for (Dimension& axis : axes) std::swap(axis.strides.a, axis.strides.b);
-    for (std::uint32_t i = 0; i < contraction.binding_count; ++i) {
-      Offsets& strides = bindings[contraction.first_binding + i].strides;
-      std::swap(strides.a, strides.b);
-    }
   }
 
   Lanes lanes;
@@ -204,25 +201,26 @@ void ContractionPool::lay_out(Contraction& contraction, Span<Dimension> dimensio
     if (has_tail) {
       tail.take(axis.strides, axis.count % taken);
       tail_origin = axis.strides * (axis.count - axis.count % taken);
-      contraction.tail_accumulates = axis.strides.out == 0;
+      layout.tail_accumulates = axis.strides.out == 0;
     }
     lanes.take(axis.strides, taken);
     axis = {axis.count / taken, axis.strides * taken};
     vectors /= taken;
   }
 
-  Tile& tile = contraction.tile = lanes.finish(width);
+  Tile& tile = layout.tile = lanes.tile;
+  const kernels::Access b_access = access_by(tile.b_lanes, width);
   if (!has_tail && !axes.empty() && axes[0].count % 4 == 0 && tile.stored == width &&
-      tile.a_access == kernels::direct && tile.b_access != kernels::permuted &&
-      axes[0].strides == Offsets{width, tile.b_access == kernels::direct ? width : 0, width}) {
+      access_by(tile.a_lanes, width) == kernels::direct && b_access != kernels::permuted &&
+      axes[0].strides == Offsets{width, b_access == kernels::direct ? width : 0, width}) {
     tile.fourfold = true;
     axes[0] = {axes[0].count / 4, axes[0].strides * 4};
   }
-  if (vectors > most_listed) peel_loops(contraction, axes, has_tail);
+  if (vectors > most_listed) peel_loops(layout, axes, has_tail);
   list_offsets(tile, axes, {0, 0, 0});
   if (has_tail) {
-    contraction.tail = static_cast<std::int32_t>(tails.size());
-    list_offsets(tails.emplace_back(tail.finish(width)), axes.subspan(1, axes.size() - 1), tail_origin);
+    list_offsets(tail.tile, axes.subspan(1, axes.size() - 1), tail_origin);
+    layout.tail = new (allocate<Tile>(1)) Tile(tail.tile);
   }
 }
 
