@@ -1,6 +1,7 @@
 """Building dynamic networks, and the tables that go in and come out."""
 
 import pickle
+import signal
 
 import numpy as np
 import pytest
@@ -153,3 +154,20 @@ def test_no_observations_give_no_steps():
 def test_a_bad_query_is_refused_by_name(call, message):
     with pytest.raises(ss.QueryError, match=message):
         call(ss.example("umbrella"))
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs interval timers")
+def test_unrolling_stops_at_a_signal():
+    def stop(*_):
+        raise KeyboardInterrupt
+
+    model, usual = ss.example("umbrella"), signal.signal(signal.SIGVTALRM, stop)
+    unrolled = []
+    try:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
+        with pytest.raises(KeyboardInterrupt):
+            # No bytecode runs between the call and the append, so a late signal would leave a result here.
+            unrolled.extend(map(model._core.unroll, [10**6]))
+    finally:
+        signal.signal(signal.SIGVTALRM, usual)
+    assert not unrolled

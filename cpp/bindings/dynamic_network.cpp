@@ -33,7 +33,11 @@ const Topic topic("dynamic_network", [](py::module_& module) {
              }
              return parents;
            })
-      .def("unroll", &DynamicNetwork::unroll, py::call_guard<GilReleased>())
+      .def("unroll",
+           [](const DynamicNetwork& model, std::size_t steps) {
+             const Control control = make_control(1, Py_None);
+             return without_gil([&] { return model.unroll(steps, control); });
+           })
       .def(py::pickle(&parts_of, &from_parts));
 
   module.def("previous", &previous);

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sepset/control.hpp"
 #include "sepset/network.hpp"
 
 namespace sepset {
@@ -55,7 +56,7 @@ class DynamicNetwork {
   /// The first `steps` slices as an ordinary network: "x[0]", "y[0]", "x[1]", ..., then the static variables.
   /// Throws QueryError for no steps, and TooExpensive past max_unrolled_variables or max_table_entries in
   /// all.
-  Network unroll(std::size_t steps) const;
+  Network unroll(std::size_t steps, const Control& control = {}) const;
 
  private:
   struct Data;

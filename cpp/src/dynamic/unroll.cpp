@@ -1,5 +1,4 @@
-#include <algorithm>
-
+#include "model/builder.hpp"
 #include "model/names.hpp"
 #include "sepset/dynamic_network.hpp"
 #include "sepset/errors.hpp"
@@ -9,19 +8,18 @@ namespace sepset {
 namespace {
 
 void check_unrolled_size(const DynamicNetwork& model, std::size_t steps) {
-  // Building holds each table twice, and a few hundred bytes of names and links for each variable.
-  constexpr double bytes_per_variable = 600, bytes_per_state = 48;
+  // For its name and links.
+  constexpr double bytes_per_variable = 400;
   const Network& slice = model.slice(steps - 1);
-  double entries = 0, bytes = 0;
+  double entries = 0;
   for (VariableId variable = 0; variable < model.slice_size(); ++variable) {
     const Cpt& cpt = slice.cpt(variable);
     entries += static_cast<double>(cpt.rows) * (cpt.kind == Cpt::Kind::deterministic ? 1 : cpt.state_count);
-    bytes += bytes_per_variable + bytes_per_state * cpt.state_count;
   }
   const auto count = static_cast<double>(steps);
-  bytes = count * (bytes + 2 * sizeof(double) * entries);
+  const double bytes = count * (bytes_per_variable * model.slice_size() + sizeof(double) * entries);
   if (count * model.slice_size() > max_unrolled_variables || count * entries > max_table_entries ||
-      bytes > static_cast<double>(available_memory())) {
+      (bytes > always_available && bytes > static_cast<double>(available_memory()))) {
     throw TooExpensive("unrolling " + std::to_string(steps) + " steps would make " +
                        show(count * model.slice_size()) + " variables in about " + show(bytes) +
                        " bytes; filter and smooth need no unrolling");
@@ -30,25 +28,44 @@ void check_unrolled_size(const DynamicNetwork& model, std::size_t steps) {
 
 }  // namespace
 
-Network DynamicNetwork::unroll(std::size_t steps) const {
+Network DynamicNetwork::unroll(std::size_t steps, const Control& control) const {
   if (steps == 0) throw QueryError("steps must be at least 1");
   check_unrolled_size(*this, steps);
-  std::vector<Node> unrolled, pattern;
+  Job job(control);
+  NetworkBuilder builder(job);
   for (std::size_t step = 0; step < steps; ++step) {
-    const auto name_of = [&](Lagged lagged) {
-      const std::string& name = variables().name(lagged.variable);
-      return is_static(lagged.variable) ? name : name + "[" + std::to_string(step - lagged.lag) + "]";
+    const std::string suffix = "[" + std::to_string(step) + "]";
+    for (VariableId variable = 0; variable < slice_size(); ++variable)
+      builder.declare(variables().name(variable) + suffix, variables().states(variable));
+  }
+  const std::vector<Node> statics = static_nodes();
+  const VariableId first_static = builder.size();
+  for (const Node& node : statics) builder.declare(node.name, node.states);
+
+  std::vector<Node> pattern;
+  std::vector<VariableId> parent_ids;
+  for (std::size_t step = 0; step < steps; ++step) {
+    const auto id_of = [&](Lagged at) {
+      return is_static(at.variable) ? first_static + at.variable - slice_size()
+                                    : static_cast<VariableId>(step - at.lag) * slice_size() + at.variable;
     };
     if (step <= initial_count()) pattern = nodes(step);
     for (VariableId variable = 0; variable < slice_size(); ++variable) {
-      Node& node = unrolled.emplace_back(pattern[variable]);
-      node.name = name_of({variable, 0});
-      const std::vector<Lagged> origins = parents(step, variable);
-      std::transform(origins.begin(), origins.end(), node.parents.begin(), name_of);
+      parent_ids.clear();
+      for (VariableId parent : slice(step).parents(variable))
+        parent_ids.push_back(id_of(origin(step, parent)));
+      const VariableId id = id_of({variable, 0});
+      builder.link(id, parent_ids);
+      const auto& distribution = pattern[variable].distribution;
+      if (const auto* table = std::get_if<Table>(&distribution)) builder.define(id, table->probabilities);
+      if (const auto* function = std::get_if<Deterministic>(&distribution)) builder.define(id, *function);
+      if (const auto* noisy = std::get_if<NoisyMax>(&distribution)) builder.define(id, *noisy);
     }
+    job.set_progress(static_cast<double>(step) / static_cast<double>(steps));
   }
-  for (Node& node : static_nodes()) unrolled.push_back(std::move(node));
-  return Network(std::move(unrolled), title());
+  for (VariableId id = first_static; id < builder.size(); ++id)
+    builder.define(id, statics[id - first_static]);
+  return builder.finish(title());
 }
 
 }  // namespace sepset

@@ -81,6 +81,7 @@ void draw_streamed(const Network& network, const Evidence& evidence, Samples& sa
   if (samples.count == 0) return;
   each_block(streamed.program(), samples, job, [&](Block& block, Random& random, std::size_t first) {
     streamed.run(block, random, [&](VariableId variable, const Code* states, VariableId soon) {
+      if (variable % 1024 == 1023) job.poll();
       kernels::prefetch(samples.column(soon) + (first << samples.wide), block.count() << samples.wide);
       store(states, block.count(), samples, variable, first);
     });

@@ -31,7 +31,7 @@ def _sheet(index: str, length: int, columns: Iterable[Column], width: int, notes
 
 
 def _marginals(result: BatchPosterior | Beliefs, index: str, length: int, notes: Sequence[str]) -> Sheet:
-    labels = result._labels.states
+    labels = result.states
     columns = (
         (f"{variable}={state}", map(probability_text, values))
         for variable, states in labels.items()

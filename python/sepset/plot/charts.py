@@ -134,7 +134,7 @@ def beliefs(result: Beliefs, targets: Names | None = None) -> Chart:
     names = list(dict.fromkeys(result if targets is None else to_names(targets)))
     chart = Chart(names, "step")
     for name, axes in chart._panels.items():
-        values, states = result[name], result._labels.states[name]
+        values, states = result[name], result.states[name]
         axes.xaxis.get_major_locator().set_params(integer=True)
         if len(states) <= _MOST_LINES or not len(values):
             _legend(axes, axes.plot(values, ".-" if len(values) <= 60 else "-"), states)
