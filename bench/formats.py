@@ -83,6 +83,8 @@ def model_calls(parts):
     pyagrum, pgmpy = harness.optional("pyagrum"), harness.optional("pgmpy")
     ours, names = build(parts), [part[0] for part in parts]
     gum, pgm = pyagrum and build_pyagrum(pyagrum, parts), pgmpy and build_pgmpy(parts)
+    nested = [(name, states, table.tolist(), parents) for name, states, table, parents in parts]
+    flat = [(name, states, table.ravel().tolist(), parents) for name, states, table, parents in parts]
     fixed = next(name for name, _, _, parents in parts if parents)
 
     def for_all(call):
@@ -90,6 +92,7 @@ def model_calls(parts):
 
     return {
         "build": [lambda: build(parts), lambda: build_pyagrum(pyagrum, parts), lambda: build_pgmpy(parts)],
+        "build from lists": [lambda: build(nested), lambda: build_pyagrum(pyagrum, flat)],
         "table": [
             for_all(ours.table),
             for_all(lambda name: gum.cpt(name).toarray()),
@@ -138,7 +141,7 @@ def seconds(call):
 def peer_seconds(call):
     """None if the peer is missing, or cannot do this."""
     try:
-        return seconds(call)
+        return call and seconds(call)
     except Exception:
         return None
 
@@ -162,15 +165,15 @@ def measure(name, folder):
         lines = harness.run_r(BNLEARN, paths["bif"], paths["net"], dsc).splitlines()
         in_r = {call: float(time) for call, time in (line.rsplit(maxsplit=1) for line in lines)}
     for call, (ours, *peers) in calls.items():
-        yield call, [seconds(ours), *(map(peer_seconds, peers) if peers else [None, None]), in_r.get(call)]
+        yield call, [seconds(ours), *map(peer_seconds, [*peers, None, None][:2]), in_r.get(call)]
 
 
 def main():
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
-    table = harness.Table("Models and their files", "network", "call".ljust(14), "sepset", *PEERS, "ratio")
+    table = harness.Table("Models and their files", "network", "call".ljust(16), "sepset", *PEERS, "ratio")
     ratios = defaultdict(list)
-    for name in harness.chosen(harness.scaled(NETWORKS, NETWORKS[:2])):
+    for name in harness.chosen(NETWORKS)[: harness.scaled(None, 2)]:
         with tempfile.TemporaryDirectory() as folder:
             for call, (ours, *peers) in measure(name, folder):
                 ratio = min(filter(None, peers)) / ours if any(peers) else None

@@ -64,6 +64,7 @@ def test_a_bad_row_names_its_table(tmp_path, format):
         ("net", "data = (0.25 0.75);", "", "incomplete"),
         ("dne", "NATURE", "UTILITY", "influence diagram"),
         ("dne", "probs = (0.25, 0.75)", 'equation = "p (a) = 1"', "equation"),
+        ("dne", "(); probs = (0.25, 0.75)", "(b); probs = ((0.25, 0.75), (1))", "incomplete"),
         ("dne", "@imposs", "@undef", "incomplete"),
         ("dne", "kind = NATURE", "discrete = FALSE", "continuous"),
         ("dne", "parents = (a, b);", "parents = (a, b); delays = ((0), (1));", "time delay"),
@@ -75,6 +76,7 @@ def test_a_bad_row_names_its_table(tmp_path, format):
         ("xmlbif", "0.5 0.25 0.25", "0.5 0.5", "expected 3"),
         ("xmlbif", "<BIF ", '<!DOCTYPE BIF [<!ENTITY e SYSTEM "model.xmlbif">]><BIF ', "ENTITY"),
         ("xmlbif", '<BIF VERSION="0.3">', '<!DOCTYPE BIF SYSTEM "model.dtd"><BIF>&e;', "'&e;'"),
+        ("xmlbif", '"1.0"?>', '"1.0" encoding="shift_jis"?>', "declared encoding"),
         ("xdsl", "<nodes>", '<nodes><noisyadder id="n"/>', "noisyadder"),
         ("xdsl", 'id="c">', 'id="c" dynamic="terminal">', "terminal"),
         ("xdsl", 'id="a">', 'id="a" dynamic="plate">', "static node 'c'"),
@@ -139,6 +141,7 @@ def test_limits_hold_under_a_cap_on_memory_and_time(tmp_path):
         "deep.dne": "bnet x { visual V " + "{" * 10**6,
         "deep.json": "[" * 10**6,
         "deep.xdsl": "<a>" * 10**5 + "</a>" * 10**5,
+        "defaults.xdsl": f'<!DOCTYPE a [<!ATTLIST b c CDATA "{"x" * 10**5}">]><a>{"<b/>" * 10**5}</a>',
         "wide.xdsl": "<a>" + "<b/>" * (3 << 20) + "</a>",
     }
     for name, content in files.items():

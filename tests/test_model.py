@@ -34,10 +34,13 @@ def child(table, parents=("a",), kind=ss.Node):
         ([COIN, child([[0.5, math.inf], [1, 0]])], "sums to inf"),
         ([COIN, child([[0.5, 0.47], [1, 0]])], "sums to 0.97"),
         ([COIN, child({"h": [1, 0]})], r"no row for \('t',\)"),
+        ([COIN, child({"h": [1, 0], "t": [1, 0], "x": [1, 0]})], "no state 'x'"),
+        ([COIN, child([[10**400, 0], [1, 0]])], "must be numbers"),
         ([COIN, child({"h": [1, 0], "x": [1, 0]})], "no state 'x'"),
         ([COIN, child(["no", "maybe"], kind=ss.Deterministic)], "no state 'maybe'"),
         ([COIN, ss.NoisyOr("b", ["no", "yes"], {("a", "h"): 1.5})], "must be a probability"),
         ([COIN, ss.NoisyMax("b", [0, 1, 2], {("a", "h"): [0.5, 0.5, 0.5]})], "a=h sums to 1.5"),
+        ([COIN, child(np.eye(2), [["a"]])], "unknown parent"),
         ([COIN, "b"], "built from nodes"),
     ],
 )

@@ -40,6 +40,11 @@ int main() {
   std::ofstream(folder / "asia.evid") << "2\n1 6 0\n2 0 1 3 0\n";
   CHECK(load_evidence(folder / "asia.evid") == (std::vector<ObservedStates>{{{6, 0}}, {{0, 1}, {3, 0}}}));
 
+  std::string endless = "bnet n { visual ";
+  while (endless.size() < 1 << 26) endless += "x x x x x x x x ";
+  const Control impatient{0, [](double) { throw std::range_error("stop"); }};
+  CHECK_THROWS(std::range_error, parse(endless, Format::dne, "<text>", impatient));
+
   CHECK(std::distance(fs::directory_iterator(folder), fs::directory_iterator()) == 7);
   fs::remove_all(folder);
 }

@@ -165,7 +165,18 @@ class DneReader {
     in_.expect(';');
   }
 
+  // Unknown for a flat list.
+  std::optional<std::size_t> first_row_length(Tokenizer::Position table) {
+    in_.seek(table);
+    if (!in_.accept('(') || !in_.at('(')) return std::nullopt;
+    while (in_.accept('(')) continue;
+    std::size_t length = 0;
+    for (; !in_.at(')'); ++length, in_.accept(',')) in_.word();
+    return length;
+  }
+
   std::vector<double> read_probabilities(const Block& node, const Family& family) {
+    const auto start = in_.position();
     std::vector<double> given;
     read_table(node, [&] {
       given.push_back(in_.accept("@imposs") ? 0 : in_.number());
@@ -174,7 +185,7 @@ class DneReader {
     });
     // The earliest files leave out the last state of every row.
     const std::size_t width = family.width - 1;
-    if (given.size() != family.rows * width) return given;
+    if (given.size() != family.rows * width || first_row_length(start).value_or(width) != width) return given;
     std::vector<double> table;
     for (std::size_t row = 0; row < family.rows; ++row) {
       const double* first = given.data() + row * width;

@@ -37,6 +37,7 @@ const NameList* NetworkBuilder::state_list(VariableId variable, const std::vecto
   const NameList*& recent = recent_states_[std::hash<std::string>()(states.back()) % recent_states_.size()];
   if (recent && recent->names() == states) return recent;
   NameList& list = data_->state_lists.emplace_front();
+  list.reserve(states.size());
   for (const std::string& state : states) {
     if (!list.add(state)) refuse(variable, " repeats the state " + quote(state));
   }

@@ -18,19 +18,16 @@ class NameList {
   std::optional<std::int32_t> find(std::string_view name) const;
   /// False if the list has this name already.
   bool add(std::string_view name);
+  void reserve(std::size_t count);
 
  private:
-  struct Slot {
-    std::uint32_t hash = 0;
-    std::int32_t position = -1;
-  };
-
-  void place(Slot slot);
+  void index(std::size_t position);
 
   std::vector<std::string> names_;
-  // Linear probing, at most half full; empty while the list is short. With std::unordered_map's node for
-  // each name, loading a large network waits mostly for the cache.
-  std::vector<Slot> slots_;
+  // Linear probing, at most half full; empty while the list is short. A slot is 0, or a position plus 1 in
+  // the bits that number the slots and its name's hash in the rest. With std::unordered_map's node for each
+  // name, loading a large network waits mostly for the cache.
+  std::vector<std::uint32_t> slots_;
 };
 
 }  // namespace sepset
