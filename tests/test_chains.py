@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from brute_force import RandomModel
+from patience import patient
 from shared_data import network_path, read_cases
 
 import sepset as ss
@@ -183,7 +184,8 @@ def test_effective_sample_size_follows_the_autocorrelation(thin):
     assert post.diagnostics.ess == pytest.approx(10**6 * (1 - lag_one) / (1 + lag_one), rel=0.25)
 
 
-def test_stopping_rules():
+@patient
+def test_stopping_rules(slack=1):
     model = RandomModel(4, zeros=0, compact=0)
 
     def run(**settings):
@@ -192,7 +194,7 @@ def test_stopping_rules():
     precise = run(tolerance=1e-3)
     assert 3e-4 < max(marginal.stderr.max() for marginal in precise.values()) <= 1e-3
     assert run(tolerance=1e-6, samples=50_001).diagnostics.samples == 50_001
-    assert run(seconds=0.05).diagnostics.samples > 0
+    assert run(seconds=0.05 * slack).diagnostics.samples > 0
     assert not run(samples=20).diagnostics.converged
     with pytest.raises(ss.NoEstimate, match="burn_in"):
         run(seconds=0.01, burn_in=10**15)

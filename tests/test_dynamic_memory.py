@@ -40,6 +40,7 @@ print(peak() - before)
         ("sum(len(t.update({'y0': i % 2})) for t in [ring(3).tracker()] for i in range(steps))", 100_000),
     ],
 )
+@pytest.mark.measures_memory
 def test_filtering_takes_constant_memory(call, steps):
     command = [sys.executable, "-c", SCRIPT, call, str(steps)]
     growth = subprocess.run(

@@ -129,6 +129,7 @@ for path in sys.argv[1:]:
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps the process with Linux's limits")
+@pytest.mark.measures_memory
 def test_limits_hold_under_a_cap_on_memory_and_time(tmp_path):
     names = [f"v{i}" for i in range(70)]
     files = {

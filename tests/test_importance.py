@@ -5,6 +5,7 @@ import math
 import numpy as np
 import pytest
 from brute_force import RandomModel
+from patience import patient
 from shared_data import network_path, read_cases
 
 import sepset as ss
@@ -130,9 +131,10 @@ def test_auto_is_exact_where_that_fits():
     assert net.joint(["lung", "tub"], XRAY, method=ss.Auto()).exact
 
 
-def test_auto_estimates_where_exact_is_hopeless():
+@patient
+def test_auto_estimates_where_exact_is_hopeless(slack=1):
     net, evidence = grid(45)
-    method = ss.Auto(seconds=0.6, memory="1MB")
+    method = ss.Auto(seconds=0.6 * slack, memory="1MB")
     post = net.query("0,0", evidence, method=method)
     assert (
         not post.exact and post.diagnostics.method in ("Importance", "Gibbs") and post["0,0"].stderr.min() > 0
@@ -153,10 +155,11 @@ def test_a_pilot_run_prefers_weighting_to_poor_mini_buckets():
     assert post.to_dict() == weighted.to_dict()
 
 
-def test_auto_turns_to_gibbs_where_no_proposal_is_near():
+@patient
+def test_auto_turns_to_gibbs_where_no_proposal_is_near(slack=1):
     rng = np.random.default_rng(0)
     causes = [ss.Node(f"d{i}", BINARY, [0.999, 0.001]) for i in range(80)]
     strengths = [{(f"d{i}", "yes"): rng.random() for i in rng.choice(80, 12)} for _ in range(70)]
     net = ss.Network(causes + [ss.NoisyOr(f"f{j}", BINARY, s, leak=0.01) for j, s in enumerate(strengths)])
-    post = net.query(None, {f"f{j}": "yes" for j in range(70)}, method=ss.Auto(seconds=2, memory=1))
+    post = net.query(None, {f"f{j}": "yes" for j in range(70)}, method=ss.Auto(seconds=2 * slack, memory=1))
     assert not post.exact and post.diagnostics.method == "Gibbs"

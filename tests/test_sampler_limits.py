@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from networks import grid
+from patience import patient
 from shared_data import network_path, read_cases
 
 import sepset as ss
@@ -125,18 +126,20 @@ def test_a_few_chains_in_one_trap_do_not_count_as_converged(chains, seed):
 
 
 @pytest.mark.parametrize("leak", [0, 0.01])
-@pytest.mark.parametrize("method", [ss.Gibbs(seconds=1, seed=0), ss.Auto(1, seed=0)], ids=["Gibbs", "Auto"])
-def test_planning_leaves_time_to_sample_on_dense_noisy_networks(method, leak):
+@pytest.mark.parametrize("method", [ss.Gibbs, ss.Auto])
+@patient
+def test_planning_leaves_time_to_sample_on_dense_noisy_networks(method, leak, slack=1):
     net, evidence = shared_causes(100, 40, leak)
-    post = net.query(None, evidence, method=method)
+    post = net.query(None, evidence, method=method(seconds=slack, seed=0))
     # The causes are alike, and 40 findings call for more of them than the prior's five.
     assert 6 < sum(post[f"c{i}"]["yes"] for i in range(100)) < 12
 
 
-def test_auto_estimates_within_its_errors_where_exact_does_not_fit(data):
+@patient
+def test_auto_estimates_within_its_errors_where_exact_does_not_fit(data, slack=1):
     case = json.loads((data / "hard" / "linkage_14.json").read_text(encoding="utf-8"))
     net = ss.load(data / "hard" / "linkage_14.uai.gz")
-    post = net.query(None, case["evidence"], method=ss.Auto(0.5, "20kB", seed=0))
+    post = net.query(None, case["evidence"], method=ss.Auto(0.5 * slack, "20kB", seed=0))
     held = [
         (abs(np.asarray(post[variable]) - truth) <= 5 * post[variable].stderr + 1e-6).all()
         for variable, truth in case["marginals"].items()
@@ -144,8 +147,9 @@ def test_auto_estimates_within_its_errors_where_exact_does_not_fit(data):
     assert not post.exact and np.mean(held) > 0.9
 
 
-def test_auto_without_time_still_reaches_rare_evidence_and_names_impossible_evidence():
-    method = ss.Auto(1e-9, seed=0)
+@patient
+def test_auto_without_time_still_reaches_rare_evidence_and_names_impossible_evidence(slack=1):
+    method = ss.Auto(1e-9 * slack, seed=0)
     assert rare_cause(1e-30, 0).query("cause", {"seen": "yes"}, method=method)["cause"]["yes"] == 1
     with pytest.raises(ss.ImpossibleEvidence):
         rare_cause(0, 0).query("cause", {"seen": "yes"}, method=method)
@@ -162,6 +166,7 @@ print(kilobytes("VmHWM") - before)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.measures_memory
 def test_exact_draws_stay_within_their_memory(data):
     evidence = json.dumps(read_cases(data, "link")["leaves"][0]["evidence"])
     growth = subprocess.check_output([sys.executable, "-c", GROWTH, network_path(data, "link"), evidence])

@@ -7,6 +7,7 @@
 #include "common.hpp"
 #include "kernels/dispatch.hpp"
 #include "sepset/errors.hpp"
+#include "support/thread_pool.hpp"
 
 namespace sepset::bindings {
 namespace {
@@ -112,6 +113,7 @@ py::tuple to_tuple(Answer&& answer) {
 
 PYBIND11_MODULE(_core, module) {
   using namespace sepset::bindings;
+  sepset::prepare_to_throw();
   py::register_local_exception_translator(translate);
   module.def("instruction_set", &sepset::kernels::instruction_set_name);
   std::sort(topics().begin(), topics().end(),

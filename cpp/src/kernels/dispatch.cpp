@@ -27,6 +27,9 @@ InstructionSet instruction_set() {
   return chosen;
 }
 
+// Chosen at load, so that no fork finds another thread in the middle of choosing.
+[[maybe_unused]] static const InstructionSet chosen_at_load = instruction_set();
+
 const char* instruction_set_name() { return names[static_cast<int>(instruction_set())]; }
 
 }  // namespace sepset::kernels

@@ -23,6 +23,7 @@ struct Stopped {};
 
 Job::Job(const Control& control, double time_limit)
     : control_(control), time_limit_(time_limit), threads_(std::min(control.threads, most_threads)) {
+  prepare_to_throw();
   if (control.threads < 0)
     throw QueryError("threads must be positive, not " + std::to_string(control.threads));
 }

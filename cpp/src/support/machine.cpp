@@ -1,6 +1,7 @@
 #include "support/machine.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <fstream>
 #include <limits>
@@ -88,7 +89,9 @@ double room_under_rlimit(decltype(RLIMIT_AS) resource, const char* usage) {
 
 int usable_cores() {
 #if defined(__linux__)
-  static const double quota = cpu_quota();
+  // A static with a guard could be locked by another thread at the moment of a fork.
+  static std::atomic<double> quota{0};
+  if (quota == 0) quota = cpu_quota();
   cpu_set_t allowed;
   if (sched_getaffinity(0, sizeof allowed, &allowed) == 0) {
     return static_cast<int>(std::min<double>(CPU_COUNT(&allowed), quota));

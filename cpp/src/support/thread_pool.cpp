@@ -1,10 +1,13 @@
 #include "support/thread_pool.hpp"
 
 #include <atomic>
+#include <cfenv>
 #include <chrono>
 #include <condition_variable>
+#include <cstdlib>
+#include <exception>
+#include <memory>
 #include <mutex>
-#include <system_error>
 #include <thread>
 
 #if !defined(_WIN32)
@@ -25,6 +28,13 @@ bool spin_until(Condition ready) {
   return true;
 }
 
+bool has_spare_memory() {
+  void* const volatile probe = std::malloc(std::size_t{1} << 16);
+  const bool granted = probe;
+  std::free(probe);
+  return granted;
+}
+
 class ThreadPool {
  public:
   bool run(int workers, const std::function<void(int)>& work, const std::function<void()>& idle) {
@@ -32,6 +42,7 @@ class ThreadPool {
     grow_to(workers - 1);
     std::unique_lock lock(mutex_);
     work_ = &work;
+    std::fegetenv(&arithmetic_);
     offers_ = workers - 1;
     lock.unlock();
     offered_.notify_all();
@@ -55,12 +66,14 @@ class ThreadPool {
   void grow_to(int count) {
     try {
       for (; size_ < count; ++size_) std::thread([this] { serve(); }).detach();
-    } catch (const std::system_error&) {
-      // The system grants no more threads; those that exist do all the work.
+    } catch (const std::exception&) {
+      // The system grants no more threads or memory; those that exist do all the work.
     }
   }
 
   [[noreturn]] void serve() {
+    while (!has_spare_memory()) std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    prepare_to_throw();
     const auto has_offer = [&] { return offers_ > 0; };
     for (;;) {
       spin_until(has_offer);
@@ -69,6 +82,7 @@ class ThreadPool {
       const int worker = offers_--;
       ++running_;
       lock.unlock();
+      std::fesetenv(&arithmetic_);
       (*work_)(worker);
       lock.lock();
       if (--running_ == 0) finished_.notify_one();
@@ -81,25 +95,29 @@ class ThreadPool {
   std::condition_variable offered_, finished_;
   // Written under `mutex_`; the counters are atomic so that spinning needs no lock.
   const std::function<void(int)>* work_ = nullptr;
+  // The caller's rounding and flushing to zero, so that no bit depends on which thread does the work.
+  std::fenv_t arithmetic_;
   std::atomic<int> offers_{0}, running_{0};
 };
 
 // A pool is never destroyed, as its threads may outlive static destructors. A forked child has none of those
-// threads, so it abandons the pool and starts another.
-ThreadPool& process_pool() {
-  static ThreadPool* pool = [] {
+// threads, so it abandons the pool and starts another. No lock guards this, as a fork could inherit it held.
+std::atomic<ThreadPool*> process_pool{nullptr};
 #if !defined(_WIN32)
-    pthread_atfork(nullptr, nullptr, [] { pool = new ThreadPool; });
+[[maybe_unused]] const int registered = pthread_atfork(nullptr, nullptr, [] { process_pool = nullptr; });
 #endif
-    return new ThreadPool;
-  }();
-  return *pool;
-}
 
 }  // namespace
 
+void prepare_to_throw() { [[maybe_unused]] const volatile int in_flight = std::uncaught_exceptions(); }
+
 bool run_on_pool(int workers, const std::function<void(int)>& work, const std::function<void()>& idle) {
-  return process_pool().run(workers, work, idle);
+  ThreadPool* pool = process_pool;
+  if (!pool) {
+    auto fresh = std::make_unique<ThreadPool>();
+    if (process_pool.compare_exchange_strong(pool, fresh.get())) pool = fresh.release();
+  }
+  return pool->run(workers, work, idle);
 }
 
 }  // namespace sepset
