@@ -146,7 +146,7 @@ ParticleProgram given_proposal_program(const Network& network, Span<const Variab
 
   // The network's order where the proposal's arcs allow it, so that equal tables give equal draws.
   std::vector<VariableId> proposed, to_weigh;
-  for (VariableId variable : network.topological_order()) {
+  for (VariableId variable : drawing_order(network)) {
     if (needed[variable] && pairing.twin(variable) >= 0) proposed.push_back(pairing.twin(variable));
   }
   for (VariableId own : ancestors_first(proposal, proposed)) {
@@ -169,7 +169,7 @@ ParticleProgram given_proposal_program(const Network& network, Span<const Variab
     }
     to_weigh.push_back(variable);
   }
-  for (VariableId variable : network.topological_order()) {
+  for (VariableId variable : drawing_order(network)) {
     if (needed[variable] && pairing.twin(variable) < 0) target.draw_given(variable, findings[variable]);
   }
   for (VariableId variable : to_weigh) {
