@@ -6,17 +6,20 @@ import time
 import harness
 
 KINDS = {"scatter": "a random 20% observed", "leaves": "every leaf observed"}
-TARGETS = {"scatter": 30, "leaves": 50}
+
 
 
 def median_seconds(query, cases, allowance):
-    """The median over as many of the cases as fit in about `allowance` seconds."""
+    """The median over the cases that fit in about `allowance` seconds, and how many those are.
+
+    Cases differ a thousandfold in cost, so a median of fewer than nine is taken only of very slow ones.
+    """
     times = []
     for case in cases:
         start = time.perf_counter()
         query(case)
         times.append(time.perf_counter() - start)
-        if sum(times) > allowance:
+        if sum(times) > allowance * (1 if len(times) >= 9 else 20):
             break
     return statistics.median(times), len(times)
 
@@ -63,7 +66,7 @@ def main():
             # pyAgrum's junction tree for link has over a billion entries.
             if gum and name != "link":
                 theirs, used = pyagrum_seconds(gum, harness.pyagrum_model(net), cases, allowance)
-                cases = cases[: max(used, 9)]
+                cases = cases[:used]
             seconds[name], _ = median_seconds(lambda case, net=net: net.query(evidence=case), cases, 10)
             explanations.append(median_seconds(net.mpe, cases, 10)[0] / seconds[name])
             peer = ["", ""]
@@ -73,8 +76,8 @@ def main():
             table.row(name, harness.duration(seconds[name]), *peer, harness.times(explanations[-1]))
         if ratios:
             mean = harness.geometric_mean(ratios.values())
-            harness.report(f"Exact, {title}, geometric mean", mean, at_least=TARGETS[kind])
-            harness.report(f"Exact, {title}, worst", min(ratios.values()), at_least=5)
+            harness.report(f"Exact, {title}, geometric mean", mean, at_least=100)
+            harness.report(f"Exact, {title}, worst", min(ratios.values()), at_least=10)
         if explanations:
             harness.report(f"mpe against all marginals, {title}, worst", max(explanations), at_most=1.5)
         if kind == "leaves" and "munin1" in ratios:
