@@ -8,7 +8,6 @@ import harness
 KINDS = {"scatter": "a random 20% observed", "leaves": "every leaf observed"}
 
 
-
 def median_seconds(query, cases, allowance):
     """The median over the cases that fit in about `allowance` seconds, and how many those are.
 

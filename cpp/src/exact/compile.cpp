@@ -93,6 +93,9 @@ class Compiler : Placement {
                                       : writer_.contract(adjoint(child), adjoint(id), table(sibling),
                                                          tree_.cluster(id), false, accumulate));
     }
+    for (NodeId child : {node.right, node.left}) {
+      if (child != no_node && slots_[child].depth == depth) write_adjoint_done(steps, child, depth);
+    }
   }
 
   void write_pick(std::vector<Pick>& picks, Block::Item item) {
@@ -115,10 +118,15 @@ class Compiler : Placement {
     routine.variable_is_known = std::count(top_context.begin(), top_context.end(), block.variable) > 0;
     if (block.variable >= 0) writer_.fix(block.variable, depth);
     std::vector<NodeId> inputs;
-    const std::vector<Entry> entries = place_block(block, depth, base, inputs);
+    std::vector<Entry> entries;
+    if (schedule_.roomy) {
+      place_apart();
+    } else {
+      entries = place_block(block, depth, base, inputs);
+    }
 
-    routine.up.reserve(entries.size() + 8);
-    for (std::size_t i = 0; i < entries.size(); ++i) {
+    routine.up.reserve(block.items.size() + 8);
+    for (std::size_t i = 0; i < block.items.size(); ++i) {
       const auto [id, inner] = block.items[i];
       routine.before_top = routine.up.size();
       if (inner < 0) {
@@ -130,27 +138,27 @@ class Compiler : Placement {
       }
       if (depth == 0 && slots_[id].rescale >= 0) write_rescale(routine.up, id);
       // A gradient may be non-zero where its factor is zero.
-      if (depth > 0 && i + 1 < entries.size() && code_.gradient_starts.empty()) {
+      if (depth > 0 && i + 1 < block.items.size() && code_.gradient_starts.empty()) {
         routine.up.push_back(writer_.over(table(id), Step::Kind::stop_if_zero));
       }
     }
     if (depth == 0) write_root(routine);
 
-    for (std::size_t i = entries.size(); passes_.retain_caches() && i-- > 0;) {
+    for (std::size_t i = block.items.size(); passes_.retain_caches() && i-- > 0;) {
       const auto [id, inner] = block.items[i];
       if (passes_.picks) write_pick(routine.picks, block.items[i]);
       if (!slots_[id].needs_adjoint) continue;
-      const auto consumed =
-          Span<const NodeId>(inputs).subspan(entries[i].first_input, entries[i].input_count);
       if (inner < 0) {
         write_down(routine.down, id, depth);
-      } else {
-        for (NodeId child : consumed) {
-          if (slots_[child].needs_adjoint)
-            routine.down.push_back(writer_.over(adjoint(child), Step::Kind::clear));
-        }
-        routine.down.push_back({Step::Kind::call_down, static_cast<std::uint32_t>(inner), 0});
+        continue;
       }
+      const auto consumed =
+          Span<const NodeId>(inputs).subspan(entries[i].first_input, entries[i].input_count);
+      for (NodeId child : consumed) {
+        if (slots_[child].needs_adjoint)
+          routine.down.push_back(writer_.over(adjoint(child), Step::Kind::clear));
+      }
+      routine.down.push_back({Step::Kind::call_down, static_cast<std::uint32_t>(inner), 0});
       for (NodeId child : consumed) write_adjoint_done(routine.down, child, depth);
     }
     if (block.variable >= 0) writer_.fix(block.variable, 0);

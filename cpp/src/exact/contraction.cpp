@@ -10,8 +10,10 @@ void Contraction::run_tile(const kernels::Tile& tile, WideReader x, WideReader y
   const auto byte = [](std::uint64_t pattern, int index) {
     return static_cast<int>(pattern >> 8 * index & 255);
   };
-  const Span<const kernels::Offsets> sums(tile.offsets, tile.sum_count);
-  for (const kernels::Offsets& keep : Span<const kernels::Offsets>(sums.end(), tile.keep_count)) {
+  const Span<const kernels::Offsets> sums(tile.offsets, tile.sum_count + tile.partial_count),
+      keeps(sums.end(), tile.keep_count);
+  for (const kernels::Offsets& keep : keeps) {
+    if (&keep != keeps.begin() && keep.out == (&keep - 1)->out) continue;
     for (int shift = 0; shift < (tile.fourfold ? 4 : 1) * tile.stored; shift += tile.stored) {
       const int b_shift = tile.b_lanes != 0 ? shift : 0;
       for (int i = 0; i < tile.stored; ++i) {
@@ -20,7 +22,8 @@ void Contraction::run_tile(const kernels::Tile& tile, WideReader x, WideReader y
           const int lane = byte(tile.out_lanes, i) + byte(tile.folds, j);
           const WideReader x_lane = x + (keep.a + shift + byte(tile.a_lanes, lane));
           const WideReader y_lane = y + (keep.b + b_shift + byte(tile.b_lanes, lane));
-          for (const kernels::Offsets& sum : sums) {
+          for (const kernels::Offsets& sum :
+               sums.subspan(0, lane < tile.partial_lanes ? sums.size() : tile.sum_count)) {
             const Wide term = x_lane[sum.a] * y_lane[sum.b];
             total = maximise ? std::max(total, term) : total + term;
           }

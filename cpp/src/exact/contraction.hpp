@@ -71,7 +71,7 @@ struct Contraction {
   template <class Reader, class Number>
   void run_tiles(Reader x, Reader y, Number* to, bool add) const {
     run_tile(layout->tile, x, y, to, add);
-    if (layout->tail) run_tile(*layout->tail, x, y, to, add || layout->tail_accumulates);
+    if (layout->tail) run_tile(*layout->tail, x, y, to, add);
   }
 
   template <class Reader, class Number>

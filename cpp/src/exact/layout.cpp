@@ -57,7 +57,7 @@ std::uint64_t repeat(std::uint64_t pattern, int length, int times, std::int32_t 
 // The axes in the lanes so far.
 struct Lanes {
   // Spare lanes repeat the first one, so they never raise a floating-point flag of their own.
-  Tile tile{nullptr, nullptr, 0, 0, 0, 0, 0, 0, 1, 1, 0, false};
+  Tile tile{nullptr, nullptr, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 0, false};
   int used = 1, a_reach = 0, b_reach = 0;
 
   // How many states of an axis fit: each input within one vector load, and the output without gaps.
@@ -95,6 +95,25 @@ std::int32_t largest_divisor(std::int32_t count, std::int32_t limit) {
   return std::max(limit, 1);
 }
 
+int padded(int count) { return (count + 3) / 4 * 4; }
+
+template <class Chosen>
+std::int32_t product(Span<const Dimension> axes, Chosen chosen) {
+  std::int32_t count = 1;
+  for (const Dimension& axis : axes) count *= chosen(axis.strides) ? axis.count : 1;
+  return count;
+}
+
+// Repeats the first `count` offsets of a list for every joint state of the chosen axes.
+template <class Chosen>
+void spread(Offsets* list, std::int32_t count, Span<const Dimension> axes, Chosen chosen) {
+  for (const Dimension axis : axes) {
+    if (!chosen(axis.strides)) continue;
+    for (std::int32_t i = count; i < count * axis.count; ++i) list[i] = list[i - count] + axis.strides;
+    count *= axis.count;
+  }
+}
+
 // Joins neighbouring axes that run on from each other in all three tables, until they fill vectors well.
 Span<Dimension> merge_short(Span<Dimension> axes) {
   constexpr std::int32_t long_enough = 32;
@@ -112,27 +131,49 @@ Span<Dimension> merge_short(Span<Dimension> axes) {
 
 }  // namespace
 
-// Completes a tile whose lanes are chosen.
-void LayoutBook::list_offsets(Tile& tile, Span<const Dimension> axes, Offsets origin) {
-  std::uint32_t counts[2] = {1, 1};  // Indexed by whether the axis is kept.
-  for (const Dimension& axis : axes) counts[axis.strides.out != 0] *= axis.count;
-  tile.sum_count = counts[0], tile.keep_count = counts[1];
-  Offsets* const offsets = allocate<Offsets>(counts[0] + counts[1]);
-  Offsets* const lists[2] = {offsets, offsets + counts[0]};
-  lists[0][0] = {0, 0, 0}, lists[1][0] = origin;
-  counts[0] = counts[1] = 1;
-  for (const Dimension axis : axes) {
-    Offsets* const list = lists[axis.strides.out != 0];
-    std::uint32_t& count = counts[axis.strides.out != 0];
-    const std::uint32_t before = std::exchange(count, count * axis.count), after = count;
-    for (std::uint32_t i = before; i < after; ++i) list[i] = list[i - before] + axis.strides;
-  }
-  tile.offsets = offsets;
+// Completes a tile whose lanes are chosen. If it has partial sums, they end the first axis.
+void LayoutBook::list_offsets(Tile& tile, Span<const Dimension> axes, Offsets origin,
+                              Offsets partial_origin) {
+  const auto sums = [](Offsets s) { return s.out == 0; };
+  const auto keeps_a_still = [](Offsets s) { return s.out != 0 && s.a == 0; };
+  const auto keeps_b_still = [](Offsets s) { return s.out != 0 && s.b == 0; };
   const kernels::Access a = access_by(tile.a_lanes, kernels_.lanes),
                         b = access_by(tile.b_lanes, kernels_.lanes);
-  tile.kernels = tile.fourfold                                ? kernels_.fourfold[b]
-                 : tile.keep_count < 4 && tile.sum_count <= 8 ? kernels_.small
-                                                              : kernels_.single[a][b];
+  tile.sum_count = product(axes, sums);
+  tile.partial_count = tile.partial_lanes ? tile.sum_count / axes[0].count : 0;
+
+  // Reading a vector costs more than using it, so keeps that share one are grouped, and padded to fours.
+  const auto saving = [&](kernels::Access access, int group) {
+    return tile.fourfold || tile.sum_count + tile.partial_count < 2 || access == kernels::broadcast
+               ? 0
+               : 1.5 * group / padded(group);
+  };
+  const int a_group = product(axes, keeps_a_still), b_group = product(axes, keeps_b_still);
+  const double a_saving = saving(a, a_group), b_saving = saving(b, b_group);
+  const kernels::Shared shared = std::max(a_saving, b_saving) <= 1 ? kernels::neither
+                                 : a_saving > b_saving             ? kernels::shared_a
+                                                                   : kernels::shared_b;
+  const auto grouped = [&](Offsets s) {
+    return shared == kernels::shared_a ? keeps_a_still(s) : shared == kernels::shared_b && keeps_b_still(s);
+  };
+  const auto other_keeps = [&](Offsets s) { return !sums(s) && !grouped(s); };
+  const int group = product(axes, grouped), group_size = shared == kernels::neither ? 1 : padded(group);
+  tile.keep_count = group_size * product(axes, other_keeps);
+
+  Offsets* const list = allocate<Offsets>(tile.sum_count + tile.partial_count + tile.keep_count);
+  Offsets *const partials = list + tile.sum_count, *const keeps = partials + tile.partial_count;
+  *list = {0, 0, 0}, *keeps = origin;
+  spread(list, 1, axes, sums);
+  if (tile.partial_count)
+    *partials = partial_origin, spread(partials, 1, axes.subspan(1, axes.size() - 1), sums);
+  spread(keeps, 1, axes, grouped);
+  std::fill(keeps + group, keeps + group_size, keeps[group - 1]);
+  spread(keeps, group_size, axes, other_keeps);
+  tile.offsets = list;
+  tile.kernels = tile.fourfold                ? kernels_.fourfold[b]
+                 : tile.keep_count < 4        ? kernels_.small
+                 : shared == kernels::neither ? kernels_.single[a][b]
+                                              : kernels_.sharing[shared][shared == kernels::shared_a ? b : a];
 }
 
 // Shortens the axes to what the lists take, and makes loops of the remainder.
@@ -193,15 +234,15 @@ void LayoutBook::lay_out(Layout& layout, Span<Dimension> dimensions) {
   Offsets tail_origin{};
   bool has_tail = false;
   if (!axes.empty() && room > 1) {
-    constexpr std::int64_t tail_cost = 16;
     Dimension& axis = axes[0];
+    const std::int64_t tail_cost = axis.strides.out ? 16 : 2;
     const std::int32_t even = largest_divisor(axis.count, room), pieces = (axis.count + room - 1) / room;
     has_tail = (axis.count / even - pieces) * vectors > tail_cost * axis.count;
     const std::int32_t taken = has_tail ? room : even;
     if (has_tail) {
       tail.take(axis.strides, axis.count % taken);
       tail_origin = axis.strides * (axis.count - axis.count % taken);
-      layout.tail_accumulates = axis.strides.out == 0;
+      if (axis.strides.out == 0) lanes.tile.partial_lanes = static_cast<std::uint8_t>(tail.used);
     }
     lanes.take(axis.strides, taken);
     axis = {axis.count / taken, axis.strides * taken};
@@ -217,9 +258,9 @@ void LayoutBook::lay_out(Layout& layout, Span<Dimension> dimensions) {
     axes[0] = {axes[0].count / 4, axes[0].strides * 4};
   }
   if (vectors > most_listed) peel_loops(layout, axes, has_tail);
-  list_offsets(tile, axes, {0, 0, 0});
-  if (has_tail) {
-    list_offsets(tail.tile, axes.subspan(1, axes.size() - 1), tail_origin);
+  list_offsets(tile, axes, {0, 0, 0}, tail_origin);
+  if (has_tail && !tile.partial_lanes) {
+    list_offsets(tail.tile, axes.subspan(1, axes.size() - 1), tail_origin, {});
     layout.tail = new (allocate<Tile>(1)) Tile(tail.tile);
   }
 }

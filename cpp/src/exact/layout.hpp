@@ -23,7 +23,7 @@ inline kernels::Offsets turned(kernels::Offsets strides, bool output_is_b) {
 }
 
 /// How a contraction of one shape runs: outer loops around a tile, and perhaps a second tile for what is left
-/// of an axis.
+/// of a kept axis.
 struct Layout {
   kernels::Tile tile;
   const kernels::Tile* tail;
@@ -32,8 +32,6 @@ struct Layout {
   std::uint8_t sum_loops, keep_loops;
   /// Whether the tiles and loops take the two inputs in the other order.
   bool swapped;
-  /// Whether the tail adds to the first tile's output.
-  bool tail_accumulates;
 };
 
 /// Keeps the Layout of each shape that it is asked for. Shapes recur, within a program and from one program
@@ -66,7 +64,8 @@ class LayoutBook {
   const Layout& add(std::uint64_t hash, Span<const Dimension> shape);
   const Layout& find_turned(const Layout& layout, bool output_is_b);
   void lay_out(Layout& layout, Span<Dimension> dimensions);
-  void list_offsets(kernels::Tile& tile, Span<const Dimension> dimensions, kernels::Offsets origin);
+  void list_offsets(kernels::Tile& tile, Span<const Dimension> dimensions, kernels::Offsets origin,
+                    kernels::Offsets partial_origin);
   void peel_loops(Layout& layout, Span<Dimension> dimensions, bool first_is_whole);
 
   std::pmr::monotonic_buffer_resource memory_{4096};

@@ -231,6 +231,14 @@ void Placement::describe_nodes(bool keep_constants) {
   }
 }
 
+void Placement::place_apart() {
+  for (NodeId id = 0; id <= tree_.root(); ++id) {
+    Slot& slot = slots_[id];
+    if (!slot.resident) slot.table = reserve(size(id, slot.per_case));
+    if (slot.needs_adjoint && !slot.resident_adjoint) slot.adjoint = reserve(size(id, true));
+  }
+}
+
 std::vector<Placement::Entry> Placement::place_block(const Block& block, int depth, std::size_t base,
                                                      std::vector<NodeId>& inputs) {
   std::vector<Entry> entries(block.items.size());

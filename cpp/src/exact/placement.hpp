@@ -44,6 +44,9 @@ class Placement {
   std::vector<Entry> place_block(const Block& block, int depth, std::size_t base,
                                  std::vector<NodeId>& inputs);
 
+  /// Gives each table and adjoint a place of its own.
+  void place_apart();
+
   Place table(NodeId node) const {
     if (node == graph::no_node) return StepWriter::one;
     const Slot& slot = slots_[node];

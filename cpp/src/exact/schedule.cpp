@@ -71,7 +71,10 @@ Schedule cache_all(const graph::Dtree& tree, Passes passes, double cases) {
     total.peak += node.context_entries * (passes.downward ? 2 : 1);
     blocks[0].items[id].node = id;
   }
-  return priced(std::move(blocks), total, cases);
+  constexpr double near_the_core = 40000;
+  Schedule schedule = priced(std::move(blocks), total, cases);
+  schedule.roomy = total.peak * cases <= near_the_core;
+  return schedule;
 }
 
 class Scheduler {

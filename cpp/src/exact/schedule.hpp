@@ -38,6 +38,8 @@ struct Schedule {
   double peak_entries = 0;
   /// Multiply-adds, and those plus the overhead of each step; infinite if no schedule was found.
   double operations = 0, cost = 0;
+  /// Whether it is one block whose tables are so few and small that none need share its place with another.
+  bool roomy = false;
 };
 
 /// A cheap schedule within `entries` for each case. Tables of one entry are not counted, so one always exists

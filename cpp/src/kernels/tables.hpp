@@ -14,6 +14,9 @@ struct Offsets {
 /// How an input reaches the lanes: as it lies, one value for all, or by a pattern.
 enum Access : std::uint8_t { direct, broadcast, permuted };
 
+/// The input that each four keeps in a row have in common, so that it is read once for them all.
+enum Shared : std::uint8_t { shared_a, shared_b, neither };
+
 struct Tile;
 using TileKernel = void (*)(const Tile& tile, const double* a, const double* b, double* out, bool accumulate);
 
@@ -24,9 +27,11 @@ using TileKernel = void (*)(const Tile& tile, const double* a, const double* b, 
 struct Tile {
   /// Those that fit this tile, indexed [maximise].
   const TileKernel* kernels;
-  /// The sums, then the keeps.
+  /// The sums, the partial sums, then the keeps. Within a group of four, a keep may repeat the one before it.
   const Offsets* offsets;
-  std::uint32_t keep_count, sum_count;
+  std::uint32_t keep_count, sum_count, partial_count;
+  /// A partial sum has only this many lanes.
+  std::uint8_t partial_lanes;
   /// The element that each lane takes from a and from b.
   std::uint64_t a_lanes, b_lanes;
   /// Output element i combines the lanes out_lanes[i] + folds[j], for i < stored and j < fold_count.
@@ -45,6 +50,8 @@ struct TableKernels {
   TileKernel small[2];
   /// Indexed [access to a][access to b][maximise].
   TileKernel single[3][3][2];
+  /// Indexed [shared input][access to the other][maximise].
+  TileKernel sharing[2][3][2];
   /// Indexed [access to b][maximise].
   TileKernel fourfold[2][2];
 };

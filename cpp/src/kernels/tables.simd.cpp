@@ -21,6 +21,7 @@ static_assert(width <= 8, "a pattern has eight bytes");
 struct Prefix {
   __mmask8 mask;
   explicit Prefix(int count) : mask(static_cast<__mmask8>((1u << count) - 1)) {}
+  Vector clear_rest(Vector value) const { return _mm512_maskz_mov_pd(mask, value); }
   Vector load(const double* from) const { return _mm512_maskz_loadu_pd(mask, from); }
   void store(double* to, Vector value) const { _mm512_mask_storeu_pd(to, mask, value); }
 };
@@ -37,6 +38,7 @@ struct Prefix {
   explicit Prefix(int count)
       : mask(_mm256_cmpgt_epi64(_mm256_set1_epi64x(count), _mm256_setr_epi64x(0, 1, 2, 3))),
         whole(count == width) {}
+  Vector clear_rest(Vector value) const { return _mm256_and_pd(_mm256_castsi256_pd(mask), value); }
   Vector load(const double* from) const { return _mm256_maskload_pd(from, mask); }
   void store(double* to, Vector value) const {
     whole ? value.store_unaligned(to) : _mm256_maskstore_pd(to, mask, value);
@@ -57,6 +59,9 @@ struct Pattern {
 struct Prefix {
   int count;
   explicit Prefix(int lanes) : count(lanes) {}
+  Vector clear_rest(Vector value) const {
+    return xsimd::select(xsimd::batch_bool<double>::from_mask((1u << count) - 1), value, Vector(0.0));
+  }
   Vector load(const double* from) const {
     double lanes[width] = {};
     for (int i = 0; i < width; ++i) lanes[i] = from[i < count ? i : 0];
@@ -117,44 +122,60 @@ XSIMD_INLINE void fold(const Tile& tile, Vector (&totals)[count]) {
   }
 }
 
-template <bool maximise, Access a_access, Access b_access, bool four_keeps_at_once = true>
-void contract(const Tile& tile, const double* a, const double* b, double* out, bool accumulate) {
+// Runs the keeps of a tile, `count` at a time, for as long as there are that many.
+template <bool maximise, Access a_access, Access b_access, Shared shared, int count>
+XSIMD_INLINE const Offsets* contract_keeps(const Tile& tile, const Offsets* keep, const Offsets* end,
+                                           const double* a, const double* b, double* out, bool accumulate) {
   const Pattern a_lanes(tile.a_lanes), b_lanes(tile.b_lanes);
   const Prefix stored(tile.stored);
+  const Offsets *const sums = tile.offsets, *const partials = sums + tile.sum_count,
+                       *const partials_end = partials + tile.partial_count;
   const bool folds = tile.fold_count > 1;
-  const Offsets *const sums = tile.offsets, *const sums_end = sums + tile.sum_count;
-  const Offsets *keep = sums_end, *const keeps_end = keep + tile.keep_count;
-
-  const auto term = [&](Vector total, const double* x, const double* y) {
-    return add_product<maximise>(total, read<a_access>(x, a_lanes), read<b_access>(y, b_lanes));
-  };
-  const auto write = [&](Vector total, double* to) {
-    stored.store(to, accumulate ? combine<maximise>(total, stored.load(to)) : total);
-  };
-
-  for (; four_keeps_at_once && keeps_end - keep >= 4; keep += 4) {
-    Vector totals[4];
-    const double *x[4], *y[4];
-    for (int i = 0; i < 4; ++i) totals[i] = Vector(0.0), x[i] = a + keep[i].a, y[i] = b + keep[i].b;
-    const Offsets* sum = sums;
-    do {
-      for (int i = 0; i < 4; ++i) totals[i] = term(totals[i], x[i] + sum->a, y[i] + sum->b);
-    } while (++sum != sums_end);
-    if (folds) fold<maximise>(tile, totals);
-    for (int i = 0; i < 4; ++i) write(totals[i], out + keep[i].out);
-  }
-  for (; keep != keeps_end; ++keep) {
-    const double *const x = a + keep->a, *const y = b + keep->b;
-    Vector even(0.0), odd(0.0);
-    const Offsets* sum = sums;
-    for (; sums_end - sum >= 2; sum += 2) {
-      even = term(even, x + sum[0].a, y + sum[0].b), odd = term(odd, x + sum[1].a, y + sum[1].b);
+  for (; end - keep >= count; keep += count) {
+    Vector totals[count];
+    const double *x[count], *y[count];
+    for (int i = 0; i < count; ++i) {
+      totals[i] = Vector(0.0), x[i] = a + keep[shared == shared_a ? 0 : i].a,
+      y[i] = b + keep[shared == shared_b ? 0 : i].b;
     }
-    if (sum != sums_end) even = term(even, x + sum->a, y + sum->b);
-    Vector total[1] = {combine<maximise>(even, odd)};
-    if (folds) fold<maximise>(tile, total);
-    write(total[0], out + keep->out);
+    const auto add = [&](Vector* to, Offsets sum, auto&& mask) {
+      for (int i = 0; i < count; ++i) {
+        to[i] = add_product<maximise>(to[i], mask(read<a_access>(x[i] + sum.a, a_lanes)),
+                                      mask(read<b_access>(y[i] + sum.b, b_lanes)));
+      }
+    };
+    const Offsets* sum = sums;
+    const auto whole = [](Vector value) { return value; };
+    if (count == 1 && tile.sum_count > 8) {
+      // A second chain of additions hides their latency.
+      Vector other(0.0);
+      for (; partials - sum > 2; sum += 2) add(totals, sum[0], whole), add(&other, sum[1], whole);
+      totals[0] = combine<maximise>(totals[0], other);
+    }
+    do add(totals, *sum, whole);
+    while (++sum != partials);
+    for (; sum != partials_end; ++sum)
+      add(totals, *sum,
+          [partial = Prefix(tile.partial_lanes)](Vector value) { return partial.clear_rest(value); });
+    if (folds) fold<maximise>(tile, totals);
+    // Every load comes before the stores: it would wait for one that it overlaps, and keeps may repeat.
+    if (accumulate) {
+      for (int i = 0; i < count; ++i)
+        totals[i] = combine<maximise>(totals[i], stored.load(out + keep[i].out));
+    }
+    for (int i = 0; i < count; ++i) stored.store(out + keep[i].out, totals[i]);
   }
+  return keep;
+}
+
+template <bool maximise, Access a_access, Access b_access, Shared shared, int at_once = 4>
+void contract(const Tile& tile, const double* a, const double* b, double* out, bool accumulate) {
+  const Offsets *keep = tile.offsets + tile.sum_count + tile.partial_count, *const end =
+                                                                                keep + tile.keep_count;
+  keep =
+      contract_keeps<maximise, a_access, b_access, shared, at_once>(tile, keep, end, a, b, out, accumulate);
+  if (at_once > 1 && shared == neither)
+    contract_keeps<maximise, a_access, b_access, shared, 1>(tile, keep, end, a, b, out, accumulate);
 }
 
 template <bool maximise, Access b_access>
@@ -182,13 +203,17 @@ void contract_fourfold(const Tile& tile, const double* a, const double* b, doubl
 }  // namespace
 
 #define SEPSET_PAIR(kernel, ...) {kernel<false, __VA_ARGS__>, kernel<true, __VA_ARGS__>}
-#define SEPSET_ROW(a) \
-  {SEPSET_PAIR(contract, a, direct), SEPSET_PAIR(contract, a, broadcast), SEPSET_PAIR(contract, a, permuted)}
+#define SEPSET_ROW(a, shared)                                                             \
+  {SEPSET_PAIR(contract, a, direct, shared), SEPSET_PAIR(contract, a, broadcast, shared), \
+   SEPSET_PAIR(contract, a, permuted, shared)}
 
 const TableKernels table_kernels = {
     width,
-    SEPSET_PAIR(contract, permuted, permuted, false),
-    {SEPSET_ROW(direct), SEPSET_ROW(broadcast), SEPSET_ROW(permuted)},
+    SEPSET_PAIR(contract, permuted, permuted, neither, 1),
+    {SEPSET_ROW(direct, neither), SEPSET_ROW(broadcast, neither), SEPSET_ROW(permuted, neither)},
+    {SEPSET_ROW(permuted, shared_a),
+     {SEPSET_PAIR(contract, direct, permuted, shared_b), SEPSET_PAIR(contract, broadcast, permuted, shared_b),
+      SEPSET_PAIR(contract, permuted, permuted, shared_b)}},
     {SEPSET_PAIR(contract_fourfold, direct), SEPSET_PAIR(contract_fourfold, broadcast)}};
 
 }  // namespace sepset::kernels::SEPSET_ISA
