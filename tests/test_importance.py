@@ -62,7 +62,7 @@ def test_a_proposal_with_other_arcs_and_state_order_gives_p_over_q(seed):
         noisy = ss.NoisyMax(child, states[child], causes, rows[0])
         nodes.append(noisy if rng.random() < 0.5 else ss.Node(child, states[child], rows, [parent]))
     proposal = ss.Network(nodes)
-    samples = model.net.sample(40, evidence, method=ss.Importance(proposal), seed=seed)
+    samples = model.net.sample(400, evidence, method=ss.Importance(proposal), seed=seed)
     for row, log_weight in zip(samples, samples.log_weights, strict=True):
         target = model.weighted(evidence)[tuple(int(row[v][1:]) for v in model.names)]
         assert math.exp(log_weight) == pytest.approx(target / proposal.probability(row), rel=1e-9, abs=0)

@@ -114,6 +114,25 @@ def test_paths_follow_the_matrix(size):
     assert (abs(counts - visits * matrix) <= 5 * np.sqrt(visits * matrix * (1 - matrix))).all()
 
 
+def test_short_paths_follow_the_start_and_the_matrix():
+    matrix, paths = random_matrix(2, 70, 0.3), 20_000
+    chain = chain_of(matrix)
+    drawn = np.array([chain.sample(34, matrix[0], seed) for seed in range(paths)], dtype=int)
+    assert matrix[drawn[:, :-1], drawn[:, 1:]].all()
+    for step in 0, 1, 33:
+        truth = np.linalg.matrix_power(matrix, step + 1)[0]
+        counts = np.bincount(drawn[:, step], minlength=70)
+        assert (abs(counts - paths * truth) <= 5 * np.sqrt(paths * truth)).all()
+
+
+@pytest.mark.parametrize("laziness", [0, 0.9, 1 - 1e-13])
+def test_steps_end_early_only_where_they_change_nothing(laziness):
+    matrix = laziness * np.eye(200) + (1 - laziness) * random_matrix(3, 200, 1)
+    start = np.random.default_rng(0).dirichlet(np.ones(200))
+    truth = start @ np.linalg.matrix_power(matrix, 90)
+    np.testing.assert_allclose(chain_of(matrix).distribution(start, 90), truth, rtol=1e-13)
+
+
 def test_rows_and_starts_may_be_dicts():
     chain = ss.MarkovChain(["sun", "rain"], {"rain": {"sun": 1}, "sun": [0.75, 0.25]})
     assert dict(chain.distribution({"rain": 1}, 2)) == {"sun": 0.75, "rain": 0.25}

@@ -198,7 +198,8 @@ def test_an_unseeded_run_reports_a_seed_that_repeats_it():
     net = ss.example("asia")
     first, second = net.sample(2000), net.sample(2000)
     assert (first.codes != second.codes).any()
-    assert (net.sample(500, seed=first.diagnostics.seed).codes == first.codes[:500]).all()
+    assert (net.sample(2000, seed=first.diagnostics.seed).codes == first.codes).all()
+    assert (net.sample(1024, seed=first.diagnostics.seed).codes == first.codes[:1024]).all()
 
 
 @pytest.mark.parametrize("library", ["pandas", "polars", "arrow"])

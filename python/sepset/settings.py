@@ -31,7 +31,7 @@ def memory_bytes(memory: Memory) -> int | None:
 
 def whole_number(name: str, value: Any, least: int = 1, most: int = _LARGEST) -> int:
     """`value` as an int; a float such as 1e6 counts if it is whole."""
-    is_number = isinstance(value, Real) and not isinstance(value, bool)
+    is_number = type(value) is int or (isinstance(value, Real) and not isinstance(value, bool))
     if not is_number or not least <= value <= most or value % 1:
         limits = f"of at least {least}" if most >= _LARGEST else f"from {least} to {most}"
         raise QueryError(f"{name} must be a whole number {limits}, not {value!r}")

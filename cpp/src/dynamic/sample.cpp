@@ -84,14 +84,13 @@ Samples sample(const DynamicNetwork& model, std::size_t steps, std::size_t seque
     sampling::Random random(*samples.diagnostics.seed, index);
     sampling::Block block(columns);
     History history(depth, variables, lanes);
-    // Selecting narrows the block to the lanes in use.
-    block.select(std::vector<std::uint16_t>(lanes), {});
+    block.start(lanes);
     for (std::size_t step = 0; step < steps; ++step) {
       for (VariableId id = variables; id < model.slice(step).size(); ++id) {
         const Lagged origin = model.origin(step, id);
         std::copy_n(history.at(step - origin.lag, origin.variable), lanes, block.column(id));
         if (step <= model.initial_count())
-          std::fill(block.column(id) + lanes, block.column(id) + block_size, Code{0});
+          std::fill(block.column(id) + lanes, block.column(id) + block.lanes(), Code{0});
       }
       programs[std::min(step, programs.size() - 1)].run(block, random);
       for (VariableId id = 0; id < variables; ++id)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
+#include <utility>
 
 #include "markov/classes.hpp"
 #include "markov/matrices.hpp"
@@ -40,7 +40,15 @@ void normalise_start(std::vector<double>& start, std::size_t size) {
   }
   const double total = markov::sum_of(start.data(), size);
   if (std::abs(total - 1) > row_sum_tolerance) throw QueryError("start sums to " + show(total) + ", not 1");
+  if (total == 1) return;
   for (double& probability : start) probability /= total;
+}
+
+// Whether a step has changed no probability by more than rounding does. The matrix has no negative entry, so
+// no later step changes one by a larger factor.
+bool has_settled(const std::vector<double>& before, const std::vector<double>& after) {
+  return std::equal(before.begin(), before.end(), after.begin(),
+                    [](double a, double b) { return std::abs(a - b) <= 0x1p-49 * a; });
 }
 
 // Whether every row is within epsilon of the limit, in total variation.
@@ -81,7 +89,10 @@ std::vector<double> MarkovChain::distribution(std::vector<double> start, std::ui
     if (steps % 2) start = markov::multiply(start, power, job);
     power = (squared = markov::multiply(power, power, size, job)).get();
   }
-  for (; steps > 0; --steps) start = markov::multiply(start, power, job);
+  for (; steps > 0; --steps) {
+    const std::vector<double> before = std::exchange(start, markov::multiply(start, power, job));
+    if (has_settled(before, start)) break;
+  }
   return start;
 }
 
@@ -136,12 +147,8 @@ std::vector<StateId> MarkovChain::sample(std::size_t steps, std::vector<double> 
                        " steps does not fit in memory; draw it in parts");
   }
   std::vector<StateId> path(steps);
-  if (steps == 0) return path;
   sampling::Random random(sampling::choose_seed(seed), 0);
-  std::partial_sum(start.begin(), start.end(), start.begin());
-  const auto first = std::upper_bound(start.begin(), start.end(), random.uniform() * start.back());
-  path[0] = static_cast<StateId>(first - start.begin());
-  step_.derived<markov::Paths>().extend(path, random, job);
+  step_.derived<markov::Paths>().draw(start.data(), path, random, job);
   return path;
 }
 

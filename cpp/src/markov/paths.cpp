@@ -1,8 +1,28 @@
 #include "markov/paths.hpp"
 
+#include <algorithm>
 #include <memory>
 
+#include "markov/matrices.hpp"
+
 namespace sepset::markov {
+namespace {
+
+// A row's alias table costs as much as some fifty searches of it, so a path's first steps do without.
+constexpr std::size_t searched_steps = 32;
+
+// The state at `point` on the cumulative distribution, or the last possible one if rounding leaves it short.
+StateId search(const double* distribution, std::size_t size, double point) {
+  constexpr std::size_t stride = 32;
+  std::size_t state = 0;
+  for (double sum; state + stride <= size && (sum = sum_of(distribution + state, stride)) <= point;)
+    point -= sum, state += stride;
+  while (state + 1 < size && (point -= distribution[state]) >= 0) ++state;
+  while (state == size || distribution[state] == 0) --state;
+  return static_cast<StateId>(state);
+}
+
+}  // namespace
 
 Paths::Paths(const Network& step) : transition_(step.cpt(1).values), slots_(step.state_count(1)) {}
 
@@ -18,8 +38,15 @@ const std::uint32_t* Paths::slots_of(std::size_t state, sampling::AliasRow& alia
   return slots_[state].compare_exchange_strong(slots, built.get()) ? built.release() : slots;
 }
 
+void Paths::draw(const double* start, std::vector<StateId>& path, sampling::Random& random, Job& job) {
+  const std::size_t size = slots_.size(), searched = std::min(path.size(), searched_steps);
+  for (std::size_t step = 0; step < searched; ++step)
+    path[step] = search(step == 0 ? start : transition_ + path[step - 1] * size, size, random.uniform());
+  if (searched < path.size()) extend(path, searched, random, job);
+}
+
 // Each state's successor is drawn one visit ahead, so that no step waits for a read from a large table.
-void Paths::extend(std::vector<StateId>& path, sampling::Random& random, Job& job) {
+void Paths::extend(std::vector<StateId>& path, std::size_t filled, sampling::Random& random, Job& job) {
   constexpr std::size_t run = 1024;
   const std::size_t size = slots_.size();
   sampling::AliasRow aliases(size);
@@ -32,8 +59,8 @@ void Paths::extend(std::vector<StateId>& path, sampling::Random& random, Job& jo
   };
   std::vector<StateId> successors(size, -1);
   std::uint32_t bits[run];
-  StateId state = path[0];
-  for (std::size_t first = 1; first < path.size(); first += run) {
+  StateId state = path[filled - 1];
+  for (std::size_t first = filled; first < path.size(); first += run) {
     job.poll();
     random.fill(bits, sizeof bits);
     for (std::size_t i = 0, count = std::min(run, path.size() - first); i < count; ++i) {

@@ -11,18 +11,19 @@
 
 namespace sepset::markov {
 
-/// Draws paths from the table of a network's variable 1, making an alias table for each row that one reaches.
-/// Threads may share it.
+/// Draws paths from the table of a network's variable 1, making an alias table for each row that a long one
+/// reaches. Threads may share it.
 class Paths {
  public:
   explicit Paths(const Network& step);
   Paths(const Paths&) = delete;
   ~Paths();
 
-  /// Fills the path after its first state.
-  void extend(std::vector<StateId>& path, sampling::Random& random, Job& job);
+  /// Fills the path, whose first state follows the distribution `start`.
+  void draw(const double* start, std::vector<StateId>& path, sampling::Random& random, Job& job);
 
  private:
+  void extend(std::vector<StateId>& path, std::size_t filled, sampling::Random& random, Job& job);
   const std::uint32_t* slots_of(std::size_t state, sampling::AliasRow& aliases);
 
   const double* transition_;

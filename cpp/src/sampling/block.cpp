@@ -17,18 +17,19 @@ Block::Block(std::size_t column_count)
 }
 
 void Block::start(std::size_t count) {
-  lanes_ = block_size;
   generations.clear();
   reset(count, 1, 0);
 }
 
 void Block::reset(std::size_t count, double weight, std::int64_t exponent) {
+  constexpr std::size_t multiple = kernels::lane_multiple;
   count_ = count;
+  lanes_ = (count + multiple - 1) / multiple * multiple;
   unweighted_ = weight == 1 && exponent == 0;
   drift_ = std::abs(std::ilogb(weight)) + 1;
   std::fill_n(room_->weights, count, weight);
-  std::fill(room_->weights + count, room_->weights + block_size, 0.0);
-  std::fill_n(room_->exponents, block_size, exponent);
+  std::fill(room_->weights + count, room_->weights + lanes_, 0.0);
+  std::fill_n(room_->exponents, lanes_, exponent);
 }
 
 const std::uint32_t* Block::positions(const TableIndex& index) {
@@ -87,8 +88,6 @@ void Block::move(Code* states, Span<const std::uint16_t> chosen) {
 void Block::select(Span<const std::uint16_t> chosen, Span<const ColumnId> filled, double weight,
                    std::int64_t exponent) {
   for (ColumnId id : filled) move(column(id), chosen);
-  constexpr std::size_t multiple = kernels::lane_multiple;
-  lanes_ = (chosen.size() + multiple - 1) / multiple * multiple;
   reset(chosen.size(), weight, exponent);
 }
 

@@ -33,7 +33,7 @@ class Block {
   void start(std::size_t count);
   /// The particles that may have weight.
   std::size_t count() const { return count_; }
-  /// What steps work on: at least count(). Every lane holds valid states, even one without weight.
+  /// What steps work on: count(), rounded up. Every lane holds valid states, even one without weight.
   std::size_t lanes() const { return lanes_; }
   /// Indexed [lane]; all 0 in a new block.
   Code* column(ColumnId id) { return columns_.get()->codes + id * block_size; }

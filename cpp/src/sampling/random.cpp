@@ -2,7 +2,8 @@
 
 #include <cstring>
 #include <iterator>
-#include <random>
+
+#include "support/machine.hpp"
 
 namespace sepset::sampling {
 namespace {
@@ -19,10 +20,8 @@ std::uint64_t mix(std::uint64_t word) {
 }  // namespace
 
 std::uint64_t choose_seed(std::optional<std::uint64_t> seed) {
-  if (seed) return *seed;
-  std::random_device device;
   // 53 bits, so that the seed survives a trip through JSON.
-  return (std::uint64_t{device()} << 32 | device()) >> 11;
+  return seed ? *seed : fresh_bits() >> 11;
 }
 
 Random::Random(std::uint64_t seed, std::uint64_t block, std::uint64_t stage) {

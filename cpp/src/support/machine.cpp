@@ -5,6 +5,7 @@
 #include <cmath>
 #include <fstream>
 #include <limits>
+#include <random>
 #include <string>
 #include <thread>
 #include <vector>
@@ -18,6 +19,7 @@
 #endif
 #if defined(__linux__)
 #include <sched.h>
+#include <sys/random.h>
 #endif
 
 namespace sepset {
@@ -98,6 +100,15 @@ int usable_cores() {
   }
 #endif
   return static_cast<int>(std::max(1u, std::thread::hardware_concurrency()));
+}
+
+std::uint64_t fresh_bits() {
+#if defined(__linux__)
+  // Here std::random_device would wait tens of microseconds for the processor's own source.
+  if (std::uint64_t bits; getentropy(&bits, sizeof bits) == 0) return bits;
+#endif
+  std::random_device device;
+  return std::uint64_t{device()} << 32 | device();
 }
 
 std::size_t available_memory() {

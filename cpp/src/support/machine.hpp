@@ -1,12 +1,16 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 
 namespace sepset {
 
 /// The cores that this process may use, within its affinity mask and its container's quota.
 int usable_cores();
+
+/// Random bits from the operating system.
+std::uint64_t fresh_bits();
 
 /// The bytes that this process may still allocate, within container and address-space limits.
 std::size_t available_memory();

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..evidence import Evidence, read_evidence
-from ..exact import Exact
+from ..exact import DEFAULT_EXACT, Exact
 from ..method import Control, Method, check_method
 from ..settings import memory_bytes, whole_number
 from .methods import Auto, draw
@@ -15,9 +15,6 @@ from .samples import Samples
 
 if TYPE_CHECKING:
     from ..network import Network
-
-
-_EXACT = Exact()
 
 
 def sample(
@@ -29,7 +26,7 @@ def sample(
     control: Control,
 ) -> Samples:
     count, found = whole_number("n", n, least=0), read_evidence(network._core, evidence)
-    method = _EXACT if method is None else check_method(method)
+    method = DEFAULT_EXACT if method is None else check_method(method)
     if isinstance(method, Exact):
         settings = None, check_seed(seed), float(method.time_limit), None
         raw = draw(

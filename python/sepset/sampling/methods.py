@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def draw(
     network: model.Network, count: int, evidence: model.Evidence, method: RawMethod, control: Control
 ) -> RawSamples:
-    spread = spread_over(control, network, None, evidence, method, count=count)
+    spread = spread_over(control, network, None, evidence, method, count)
     return sampling.sample(network, count, evidence, method, control.threads, control.progress, spread)
 
 

@@ -26,7 +26,6 @@ def spread_over(
     targets: list[int] | None,
     evidence: Evidence,
     method: RawMethod,
-    *,
     count: int | None = None,
 ) -> Spread | None:
     """What the core calls to reach the executor, or None without one.
