@@ -94,7 +94,9 @@ def exact_calls(nodes, net, gum, model):
     for rows in 1, 10_000:
         frame = net.sample(rows, seed=0).to_pandas()[list(seen)]
         ours = timed(functools.partial(net.query_batch, frame, one))
-        yield f"query_batch, {rows:,} rows", ours, {"a pyAgrum loop": rows * row}
+        # The loop must take its cases out of the frame too, which costs at least the reading of one.
+        reading = timed(functools.partial(frame.iloc.__getitem__, 0))
+        yield f"query_batch, {rows:,} rows", ours, {"a pyAgrum loop": reading + rows * row}
 
 
 def approximate_calls(net, gum, model):

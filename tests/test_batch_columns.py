@@ -28,6 +28,19 @@ def test_pandas_columns(dtype):
     frame = pd.DataFrame({"id": range(len(CELLS)), "smoke": pd.Series(CELLS, dtype=dtype)})
     assert codes(frame) == {"smoke": CODES}
     assert codes(frame.iloc[9:0:-2]) == {"smoke": CODES[9:0:-2]}
+    assert codes(pd.concat([frame] * 10).iloc[::-2]) == {"smoke": (CODES * 10)[::-2]}
+
+
+@pytest.mark.parametrize("repeats", [1, 50])
+@pytest.mark.parametrize(
+    "dtype", ["float32", "Int8", "Float64", "int64[pyarrow]", "Sparse[float]", "category"]
+)
+def test_pandas_numbers_in_short_and_long_columns(dtype, repeats):
+    pd = pytest.importorskip("pandas")
+    frame = pd.DataFrame({"grade": [0, None, 2] * repeats}).astype(dtype)
+    assert codes(frame) == {"grade": [2, -1, 0] * repeats}
+    frame.columns = pd.MultiIndex.from_tuples([("a", "b")])
+    assert read_frame(frame).names == ["('a', 'b')"]
 
 
 def test_polars_columns():

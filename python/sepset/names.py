@@ -31,6 +31,8 @@ class _ManyStates(tuple[str, ...]):
 
 def state_tuple(states: Iterable[str]) -> tuple[str, ...]:
     """The states as a tuple that `find_state` searches quickly, however many there are."""
+    if type(states) is _ManyStates:
+        return states
     listed = tuple(states)
     return _ManyStates(listed) if len(listed) > 32 else listed
 
@@ -55,7 +57,7 @@ def to_name(value: object, error: type[SepsetError] = QueryError) -> str:
 
 def to_names(values: Any, error: type[SepsetError] = QueryError) -> list[str]:
     """A list of names from one name or several."""
-    if is_name(values) or not isinstance(values, Iterable):
+    if type(values) not in (list, tuple) and (is_name(values) or not isinstance(values, Iterable)):
         return [to_name(values, error)]
     return [to_name(value, error) for value in values]
 

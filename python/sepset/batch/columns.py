@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from .._core.cells import recode_indices, recode_objects, recode_strings
 from ..errors import QueryError
 from ..evidence import finding_weights
-from ..names import Names, find_state, is_name, to_names
+from ..names import Names, find_state, is_name, state_tuple, to_names
 from .buffers import integers, is_text, text_buffers, validity
-from .frames import Frame
+from .frames import Frame, pandas_list
 from .header import match_columns
 
 UNOBSERVED = -1
@@ -71,9 +71,8 @@ class Encoder:
 
     def __init__(self, variable: str, states: Sequence[str], column: str | None = None) -> None:
         self.variable = variable
-        self.states = states
+        self.states = state_tuple(states)
         self.column = variable if column is None else column
-        self._positions = {state: position for position, state in enumerate(states)}
         self._named: dict[tuple[type, Any], int] = {}
         self._likelihoods: dict[tuple[float, ...], int] = {}
 
@@ -83,19 +82,19 @@ class Encoder:
         if isinstance(cells, list):
             recode_objects(cells, self._code, codes)
         elif hasattr(cells, "categories"):
-            values = cells.categories.tolist()
+            values = pandas_list(cells.categories)
             recode_indices(cells.codes, None, len(values), lambda i, row: self._code(values[i], row), codes)
         else:
             self._encode_arrow(cells, codes)
-        return np.array(list(self._likelihoods), dtype=np.float64).reshape(-1, len(self.states))
+        return np.array(list(self._likelihoods)) if self._likelihoods else np.empty((0, len(self.states)))
 
     def read_name(self, name: Any) -> int:
         """The code of a string or number that is not exactly a state."""
         return UNOBSERVED if name == "" else find_state(self.variable, self.states, name)
 
     def _code(self, cell: Any, row: int) -> int:
-        if type(cell) is str and cell in self._positions:
-            return self._positions[cell]
+        if type(cell) is str and cell in self.states:
+            return self.states.index(cell)
         if is_missing(cell):
             return UNOBSERVED
         try:

@@ -17,6 +17,8 @@ from ..names import is_name, to_name
 # The metadata of an Arrow field that is no evidence, whatever its name.
 KEPT = {b"sepset": b"keep"}
 _LIBRARIES = ("pandas", "polars", "pyarrow")
+# Up to here, a column's cells are read faster one by one than through its buffers.
+_FEW_ROWS = 32
 
 
 class Frame(NamedTuple):
@@ -35,10 +37,10 @@ class Frame(NamedTuple):
 
 
 def read_frame(frame: Any) -> Frame:
-    if isinstance(frame, list | tuple):
+    if isinstance(frame, (list, tuple)):
         return _from_records(frame)
     arrow = sys.modules.get("pyarrow")
-    if arrow is not None and isinstance(frame, arrow.Table | arrow.RecordBatch):
+    if arrow is not None and isinstance(frame, (arrow.Table, arrow.RecordBatch)):
         kept = tuple(field.name for field in frame.schema if field.metadata == KEPT)
         return Frame(frame.num_rows, frame.schema.names, frame.column, "pyarrow", keep=kept)
     pandas = sys.modules.get("pandas")
@@ -81,8 +83,17 @@ def write_frame(columns: dict[str, Any], library: str | None, usual: str | None,
     return build(columns, index=index) if library == "pandas" else build(columns)
 
 
+def pandas_list(values: Any) -> list[Any]:
+    """An array or index of pandas as a list. Arrow lists its own strings five times as fast."""
+    # A MultiIndex has no one array.
+    array = getattr(values, "array", values) if getattr(values, "nlevels", 1) == 1 else values
+    is_arrow_text = type(array).__name__ == "ArrowStringArray"
+    listed: list[Any] = array.__arrow_array__().to_pylist() if is_arrow_text else values.tolist()
+    return listed
+
+
 def _label(key: object) -> str:
-    return to_name(key) if is_name(key) else str(key)
+    return to_name(key) if type(key) is str or is_name(key) else str(key)
 
 
 def _from_records(records: list[Any] | tuple[Any, ...]) -> Frame:
@@ -97,26 +108,26 @@ def _from_records(records: list[Any] | tuple[Any, ...]) -> Frame:
 
 
 def _from_pandas(frame: Any, pandas: Any) -> Frame:
-    keys = frame.columns.tolist()
-    if not frame.columns.is_unique:
-        raise QueryError(
-            f"the table repeats a column's name: {frame.columns[frame.columns.duplicated()][0]!r}"
-        )
+    keys, index = frame.columns, frame.index
+    if not keys.is_unique:
+        raise QueryError(f"the table repeats a column's name: {keys[keys.duplicated()][0]!r}")
+    rows = len(index)
 
     def cells(position: int) -> Any:
-        series = frame[keys[position]]
-        if isinstance(series.dtype, pandas.CategoricalDtype):
-            return series.array
+        # The public ways to a column all build a Series, which costs more than a short column's cells.
+        values = frame._get_column_array(position)
+        if isinstance(values, pandas.Categorical):
+            return values
         # Arrow has no type for sets, likelihoods or mixed values, and none for sparse columns.
-        if series.dtype == object or isinstance(series.dtype, pandas.SparseDtype):
-            return series.tolist()
+        if rows <= _FEW_ROWS or values.dtype == object or isinstance(values.dtype, pandas.SparseDtype):
+            return pandas_list(values)
         import pyarrow as pa
 
         # Arrow would hold periods and intervals as bare numbers, and refuses complex ones.
-        is_plain = series.dtype.kind in "biuf" or pandas.api.types.is_string_dtype(series.dtype)
-        return pa.array(series) if is_plain else series.tolist()
+        is_plain = values.dtype.kind in "biuf" or pandas.api.types.is_string_dtype(values.dtype)
+        return pa.array(values, from_pandas=True) if is_plain else values.tolist()
 
-    return Frame(len(frame), list(map(_label, keys)), cells, "pandas", frame.index)
+    return Frame(rows, list(map(_label, pandas_list(keys))), cells, "pandas", index)
 
 
 def _from_table(table: Any) -> Frame:

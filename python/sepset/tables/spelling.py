@@ -96,4 +96,4 @@ class FileEncoder(Encoder):
                 f"{text!r} could be the state {state!r} or a missing value; "
                 f"write {state!r} for the one, or leave the cell empty for the other"
             )
-        return self._positions[state]
+        return self.states.index(state)
