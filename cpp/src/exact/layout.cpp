@@ -90,6 +90,14 @@ kernels::Access access_by(std::uint64_t pattern, int width) {
                                                    : kernels::permuted;
 }
 
+const kernels::TileKernel* kernels_for(const Tile& tile, kernels::Access a, kernels::Access b,
+                                       kernels::Shared shared, const kernels::TableKernels& all) {
+  if (tile.fourfold) return all.fourfold[b];
+  if (shared != kernels::neither) return all.sharing[shared][shared == kernels::shared_a ? b : a];
+  if (tile.keep_count >= 4 || tile.sum_count > 8 || tile.partial_count > 0) return all.single[a][b];
+  return all.small[tile.keep_count * tile.sum_count == 1];
+}
+
 std::int32_t largest_divisor(std::int32_t count, std::int32_t limit) {
   for (limit = std::min(limit, count); limit > 1 && count % limit;) --limit;
   return std::max(limit, 1);
@@ -170,10 +178,7 @@ void LayoutBook::list_offsets(Tile& tile, Span<const Dimension> axes, Offsets or
   std::fill(keeps + group, keeps + group_size, keeps[group - 1]);
   spread(keeps, group_size, axes, other_keeps);
   tile.offsets = list;
-  tile.kernels = tile.fourfold                ? kernels_.fourfold[b]
-                 : tile.keep_count < 4        ? kernels_.small
-                 : shared == kernels::neither ? kernels_.single[a][b]
-                                              : kernels_.sharing[shared][shared == kernels::shared_a ? b : a];
+  tile.kernels = kernels_for(tile, a, b, shared, kernels_);
 }
 
 // Shortens the axes to what the lists take, and makes loops of the remainder.

@@ -46,8 +46,8 @@ struct Tile {
 
 struct TableKernels {
   int lanes;
-  /// For any tile; the quickest for one with few keeps. Indexed [maximise].
-  TileKernel small[2];
+  /// For any tile without partial sums. Indexed [it has one sum and one keep][maximise].
+  TileKernel small[2][2];
   /// Indexed [access to a][access to b][maximise].
   TileKernel single[3][3][2];
   /// Indexed [shared input][access to the other][maximise].

@@ -128,14 +128,15 @@ XSIMD_INLINE const Offsets* contract_keeps(const Tile& tile, const Offsets* keep
                                            const double* a, const double* b, double* out, bool accumulate) {
   const Pattern a_lanes(tile.a_lanes), b_lanes(tile.b_lanes);
   const Prefix stored(tile.stored);
-  const Offsets *const sums = tile.offsets, *const partials = sums + tile.sum_count,
-                       *const partials_end = partials + tile.partial_count;
+  const Offsets *const sums = tile.offsets, *const partials = sums + tile.sum_count;
+  const Offsets* const partials_end = partials + tile.partial_count;
   const bool folds = tile.fold_count > 1;
   for (; end - keep >= count; keep += count) {
     Vector totals[count];
     const double *x[count], *y[count];
     for (int i = 0; i < count; ++i) {
-      totals[i] = Vector(0.0), x[i] = a + keep[shared == shared_a ? 0 : i].a,
+      totals[i] = Vector(0.0);
+      x[i] = a + keep[shared == shared_a ? 0 : i].a;
       y[i] = b + keep[shared == shared_b ? 0 : i].b;
     }
     const auto add = [&](Vector* to, Offsets sum, auto&& mask) {
@@ -168,14 +169,33 @@ XSIMD_INLINE const Offsets* contract_keeps(const Tile& tile, const Offsets* keep
   return keep;
 }
 
-template <bool maximise, Access a_access, Access b_access, Shared shared, int at_once = 4>
+template <bool maximise, Access a_access, Access b_access, Shared shared>
 void contract(const Tile& tile, const double* a, const double* b, double* out, bool accumulate) {
-  const Offsets *keep = tile.offsets + tile.sum_count + tile.partial_count, *const end =
-                                                                                keep + tile.keep_count;
-  keep =
-      contract_keeps<maximise, a_access, b_access, shared, at_once>(tile, keep, end, a, b, out, accumulate);
-  if (at_once > 1 && shared == neither)
+  const Offsets* keep = tile.offsets + tile.sum_count + tile.partial_count;
+  const Offsets* const end = keep + tile.keep_count;
+  keep = contract_keeps<maximise, a_access, b_access, shared, 4>(tile, keep, end, a, b, out, accumulate);
+  if (shared == neither)
     contract_keeps<maximise, a_access, b_access, shared, 1>(tile, keep, end, a, b, out, accumulate);
+}
+
+// Most steps of a small network are a vector or two, so every instruction of setting up counts.
+template <bool maximise, bool one_vector>
+void contract_small(const Tile& tile, const double* a, const double* b, double* out, bool accumulate) {
+  const Pattern a_lanes(tile.a_lanes), b_lanes(tile.b_lanes);
+  const Prefix stored(tile.stored);
+  const Offsets* const keeps = tile.offsets + (one_vector ? 1 : tile.sum_count);
+  const Offsets *keep = keeps, *const end = keeps + (one_vector ? 1 : tile.keep_count);
+  do {
+    const double *const x = a + keep->a, *const y = b + keep->b;
+    Vector total[] = {read<permuted>(x, a_lanes) * read<permuted>(y, b_lanes)};
+    for (const Offsets* sum = tile.offsets + 1; sum != keeps; ++sum) {
+      *total = add_product<maximise>(*total, read<permuted>(x + sum->a, a_lanes),
+                                     read<permuted>(y + sum->b, b_lanes));
+    }
+    if (tile.fold_count > 1) fold<maximise>(tile, total);
+    stored.store(out + keep->out,
+                 accumulate ? combine<maximise>(*total, stored.load(out + keep->out)) : *total);
+  } while (++keep != end);
 }
 
 template <bool maximise, Access b_access>
@@ -209,7 +229,7 @@ void contract_fourfold(const Tile& tile, const double* a, const double* b, doubl
 
 const TableKernels table_kernels = {
     width,
-    SEPSET_PAIR(contract, permuted, permuted, neither, 1),
+    {SEPSET_PAIR(contract_small, false), SEPSET_PAIR(contract_small, true)},
     {SEPSET_ROW(direct, neither), SEPSET_ROW(broadcast, neither), SEPSET_ROW(permuted, neither)},
     {SEPSET_ROW(permuted, shared_a),
      {SEPSET_PAIR(contract, direct, permuted, shared_b), SEPSET_PAIR(contract, broadcast, permuted, shared_b),
