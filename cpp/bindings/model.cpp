@@ -1,4 +1,5 @@
 #include <cstring>
+#include <unordered_map>
 
 #include "model/builder.hpp"
 #include "model/names.hpp"
@@ -77,6 +78,22 @@ py::list names_of(const Network& network, Span<const VariableId> variables) {
   return names;
 }
 
+// Two dicts by name: each variable's states, and where they start in a flat array. Variables that share a
+// list of states share what `pack_states` makes of it.
+py::tuple labels(const Network& network, const std::vector<VariableId>& variables, py::handle pack_states) {
+  std::unordered_map<const void*, py::object> packed;
+  py::dict states, starts;
+  std::size_t start = 0;
+  for (VariableId variable : variables) {
+    py::object& list = packed[&network.states(variable)];
+    if (!list) list = pack_states(network.states(variable));
+    const py::str name(network.name(variable));
+    states[name] = list;
+    starts[name] = std::exchange(start, start + network.state_count(variable));
+  }
+  return py::make_tuple(states, starts);
+}
+
 py::array_t<double> table_of(const Network& network, std::string_view name) {
   const VariableId variable = network.id(name);
   std::vector<py::ssize_t> shape;
@@ -142,6 +159,7 @@ const Topic topic("model", [](py::module_& module) {
            [](const Network& network, std::string_view name) {
              return names_of(network, network.markov_blanket(network.id(name)));
            })
+      .def("labels", &labels)
       .def("table_of", &table_of)
       .def(py::pickle(&pickle_network, &unpickle_network));
 

@@ -3,9 +3,10 @@
 namespace sepset::bindings {
 namespace {
 
+// A cast to string_view would make pybind11 hold every name until the whole call ends.
 void read_names(const py::tuple& given, std::vector<std::string>& names) {
   names.clear();
-  for (const py::handle name : given) names.emplace_back(name.cast<std::string_view>());
+  for (const py::handle name : given) names.emplace_back(name.cast<std::string>());
 }
 
 template <class T>
@@ -34,11 +35,11 @@ py::tuple distribution_of(const Node& node) {
 
 void read_node(py::handle raw, Node& node) {
   const auto parts = raw.cast<py::tuple>();
-  node.name = parts[0].cast<std::string_view>();
+  node.name = parts[0].cast<std::string>();
   read_names(parts[1], node.states);
   read_names(parts[2], node.parents);
   const py::tuple distribution = parts[3];
-  const auto kind = distribution[0].cast<std::string_view>();
+  const auto kind = distribution[0].cast<std::string>();
   if (kind == "table") {
     if (!std::holds_alternative<Table>(node.distribution)) node.distribution = Table();
     read_numbers(distribution[1], std::get<Table>(node.distribution).probabilities);

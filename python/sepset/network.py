@@ -144,7 +144,7 @@ class Network(BaseNetwork[model.Network]):
         """The joint posterior of the targets, with axes in the order asked."""
         ids, found = self._ids(targets), read_evidence(self._core, evidence)
         raw = check_method(method)._joint(self._core, ids, found, make_control(threads, progress))
-        return Joint(Labels.of(self._core, ids), raw)
+        return Joint(Labels(self._core, ids), raw)
 
     def probability(
         self,
@@ -259,21 +259,21 @@ class Network(BaseNetwork[model.Network]):
 
     @cached_property
     def _all_labels(self) -> Labels:
-        return Labels.of(self._core, range(len(self)))
+        return Labels(self._core, range(len(self)))
 
     def _id(self, variable: Name) -> int:
         return self._core.id(to_name(variable))
 
     def _ids(self, variables: Names) -> list[int]:
-        if isinstance(variables, Mapping):
+        if type(variables) is not list and isinstance(variables, Mapping):
             raise QueryError("targets are names, not a dict; pass evidence as `evidence=`")
-        return [self._core.id(name) for name in to_names(variables)]
+        return list(map(self._core.id, to_names(variables)))
 
     def _targets(self, targets: Names | None) -> tuple[list[int] | None, Labels]:
         if targets is None:
             return None, self._all_labels
         ids = list(dict.fromkeys(self._ids(targets)))
-        return ids, Labels.of(self._core, ids)
+        return ids, Labels(self._core, ids)
 
     def _explain(
         self, targets: list[int] | None, evidence: Evidence | None, method: Exact, control: Control
@@ -282,7 +282,7 @@ class Network(BaseNetwork[model.Network]):
             raise QueryError(f"the most probable states need method=Exact(...), not {method!r}")
         found = read_evidence(self._core, evidence)
         codes, log_probability = method._explain(self._core, targets, found, control)
-        states = (self._all_labels if targets is None else Labels.of(self._core, targets)).states
+        states = (self._all_labels if targets is None else Labels(self._core, targets)).states
         return Explanation(
             dict(zip(states, map(getitem, states.values(), codes), strict=True)), log_probability
         )

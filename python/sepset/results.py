@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -48,14 +48,10 @@ class Diagnostics:
 class Labels:
     """The variables of a result, their states, and where each one's states start in a flat array."""
 
-    def __init__(self, variables: Iterable[str], states: Iterable[Iterable[str]]) -> None:
-        self.states = dict(zip(variables, map(state_tuple, states), strict=True))
-        starts = itertools.accumulate(map(len, self.states.values()), initial=0)
-        self.starts = dict(zip(self.states, starts, strict=False))
+    __slots__ = ("starts", "states")
 
-    @classmethod
-    def of(cls, network: Network, variables: Sequence[int]) -> Labels:
-        return cls(map(network.name, variables), map(network.states, variables))
+    def __init__(self, network: Network, variables: Sequence[int]) -> None:
+        self.states, self.starts = network.labels(variables, state_tuple)
 
     def find(self, variable: Name) -> str:
         name = to_name(variable)
