@@ -12,8 +12,8 @@ namespace {
 template <class Number>
 void read_joint(const QueryPlan& plan, const Run<Number>& run, const Question& question, Job& job,
                 Joint& joint) {
-  constexpr std::size_t entries_between_polls = 1 << 20;
-  std::size_t done = 0;
+  constexpr std::size_t rows_between_polls = 1 << 10;
+  std::size_t rows_done = 0;
   struct JointAxis {
     VariableId variable;
     std::size_t stride;
@@ -30,10 +30,18 @@ void read_joint(const QueryPlan& plan, const Run<Number>& run, const Question& q
   }
   std::sort(axes.begin(), axes.end(),
             [](const JointAxis& a, const JointAxis& b) { return a.variable > b.variable; });
-  const Number total = std::accumulate(run.output().begin(), run.output().end(), Number());
-  for (Number entry : run.output()) {
-    if (++done % entries_between_polls == 0) job.poll();
-    joint.probabilities[position] = to_double(entry / total);
+  // The places of one row of the output, which runs along its fastest axis.
+  std::vector<std::size_t> row{0};
+  if (!axes.empty()) {
+    const auto [variable, row_stride, at] = axes.front();
+    for (StateId state = 1; state < plan.image_states(variable); ++state)
+      row.push_back(row_stride * (plan.state(variable, state) - plan.state(variable, 0)));
+    axes.erase(axes.begin());
+  }
+  const Number total = std::reduce(run.output().begin(), run.output().end());
+  for (const Number* entry = run.output().begin(); entry != run.output().end();) {
+    if (++rows_done % rows_between_polls == 0) job.poll();
+    for (std::size_t place : row) joint.probabilities[position + place] = to_double(*entry++ / total);
     for (JointAxis& axis : axes) {
       position -= axis.stride * plan.state(axis.variable, axis.at);
       if (++axis.at == plan.image_states(axis.variable)) axis.at = 0;

@@ -5,6 +5,8 @@
 #include <limits>
 #include <utility>
 
+#include "support/buffer.hpp"
+
 namespace sepset::exact {
 namespace {
 
@@ -46,17 +48,14 @@ class Space {
 Placement::Placement(const Problem& problem, const graph::Dtree& tree, const Schedule& schedule,
                      Passes passes, std::size_t cases, bool keep_constants,
                      const std::shared_ptr<LayoutBook>& layouts)
-    : problem_(problem),
-      tree_(tree),
-      schedule_(schedule),
-      passes_(passes),
-      writer_(problem, code_),
-      slots_(tree.nodes.size()) {
+    : problem_(problem), tree_(tree), schedule_(schedule), passes_(passes), writer_(problem, code_) {
+  reserve_large(slots_, tree.nodes.size());
+  slots_.resize(tree.nodes.size());
   code_.cases = cases;
   code_.own_layouts = std::make_shared<LayoutBook>();
   code_.shared_layouts = layouts ? layouts : code_.own_layouts;
   code_.routines.resize(schedule.blocks.size());
-  code_.contractions.reserve(tree.nodes.size() * (passes.downward ? 2 : 1) + 8);
+  reserve_large(code_.contractions, tree.nodes.size() * (passes.downward ? 2 : 1) + 8);
 
   place_interface();
   code_.interface_size = code_.arena_size;

@@ -235,11 +235,9 @@ ZeroIndex::ZeroIndex(const Network& network) : starts_(network.size(), not_index
   constexpr std::size_t most_words = 1 << 19;
   for (VariableId v = 0; v < network.size(); ++v) {
     const Cpt& cpt = network.cpt(v);
-    if (cpt.kind == Cpt::Kind::deterministic) sparsity_ += 1 - 1.0 / cpt.state_count;
     if (cpt.kind != Cpt::Kind::table) continue;
     const std::size_t entries = cpt.rows * cpt.state_count;
     const auto zeros = std::count(cpt.values, cpt.values + entries, 0.0);
-    sparsity_ += static_cast<double>(zeros) / static_cast<double>(entries);
     if (zeros == 0) starts_[v] = no_zero;
     if (zeros == 0 || masks_.size() + cpt.rows * words_for(cpt.state_count) > most_words) continue;
     starts_[v] = static_cast<std::int32_t>(masks_.size());
@@ -248,7 +246,6 @@ ZeroIndex::ZeroIndex(const Network& network) : starts_(network.size(), not_index
         masks_.push_back(mask_of_row(cpt.row(row).data(), cpt.state_count, word));
     }
   }
-  sparsity_ /= std::max(network.size(), 1);
 }
 
 }  // namespace sepset::exact

@@ -32,15 +32,12 @@ class ZeroIndex {
     factor.positive = starts_[variable] == no_zero;
     if (starts_[variable] >= 0) factor.row_masks = &masks_[starts_[variable]];
   }
-  /// The mean over the variables of the share of zeros in their tables.
-  double sparsity() const { return sparsity_; }
 
  private:
   static constexpr std::int32_t no_zero = -1, not_indexed = -2;
 
   std::vector<std::int32_t> starts_;
   std::vector<std::uint64_t> masks_;
-  double sparsity_ = 0;
 };
 
 }  // namespace sepset::exact

@@ -1,6 +1,7 @@
 #include "exact/question.hpp"
 
 #include "exact/possible_states.hpp"
+#include "support/buffer.hpp"
 
 namespace sepset::exact {
 
@@ -48,7 +49,7 @@ Reduced reduce(const Network& network, const Pattern& pattern, const std::vector
   }
   const Span<const VariableId> order = network.topological_order();
   problem.nesting.assign(order.begin(), order.end());
-  problem.factors.reserve(count + 4), problem.axes.reserve(3 * count);
+  reserve_large(problem.factors, count + 4), reserve_large(problem.axes, 3 * count);
   if (!findings) reduced.weights.assign(count, -1);
   const ZeroIndex* const zeros = findings ? &network.derived<ZeroIndex>() : nullptr;
   for (VariableId v = 0; v < count; ++v) {

@@ -71,9 +71,10 @@ Schedule cache_all(const graph::Dtree& tree, Passes passes, double cases) {
     total.peak += node.context_entries * (passes.downward ? 2 : 1);
     blocks[0].items[id].node = id;
   }
-  constexpr double near_the_core = 40000;
+  // The tables stay near the core, or take less room than the steps that fill them.
+  constexpr double near_the_core = 40000, step_entries = 12;
   Schedule schedule = priced(std::move(blocks), total, cases);
-  schedule.roomy = total.peak * cases <= near_the_core;
+  schedule.roomy = total.peak * cases <= std::max(near_the_core, step_entries * total.up.steps);
   return schedule;
 }
 

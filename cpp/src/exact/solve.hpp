@@ -1,5 +1,7 @@
 #pragma once
 
+#include <numeric>
+
 #include "exact/query_plan.hpp"
 #include "sepset/errors.hpp"
 
@@ -28,8 +30,7 @@ std::optional<double> run_upward(const QueryPlan& plan, Run<Number>& run, const 
                                  const RangeWatch* watch, Job& job) {
   plan.feed(run, question);
   run.upward(job);
-  Number total{};
-  for (Number entry : run.output()) total += entry;
+  const Number total = std::reduce(run.output().begin(), run.output().end());
   if (watch && watch->lost()) return std::nullopt;
   if (!(total > Number())) throw ImpossibleEvidence();
   return log_of(total) + run.log_scale();

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "support/buffer.hpp"
+
 namespace sepset::graph {
 namespace {
 
@@ -33,7 +35,7 @@ class Builder {
                            static_cast<VariableId>(turn)};
     }
     for (VariableId member : graph.members) ++facts_[ranks_[member]].mentions;
-    tree_.nodes.reserve(2 * graph.scope_count() + order.size());
+    reserve_large(tree_.nodes, 2 * graph.scope_count() + order.size());
     links_.reserve(tree_.nodes.capacity());
     tree_.members.resize(6 * graph.members.size());
   }
@@ -267,7 +269,9 @@ class Builder {
 
   Dtree finish(NodeId root) && {
     std::vector<Dtree::Node>& grown = tree_.nodes;
-    std::vector<Dtree::Node> sorted(grown.size());
+    std::vector<Dtree::Node> sorted;
+    reserve_large(sorted, grown.size());
+    sorted.resize(grown.size());
     std::vector<NodeId> places(grown.size());
     places[root] = root;
     for (NodeId id = root; id >= 0; --id) {

@@ -8,18 +8,27 @@
 #endif
 
 namespace sepset {
+namespace {
+
+constexpr std::size_t cache_line = 64, huge_page = std::size_t{2} << 20;
+
+}  // namespace
+
+void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_t bytes) {
+#if defined(MADV_HUGEPAGE)
+  if (bytes >= 2 * huge_page && std::align(huge_page, huge_page, start, bytes))
+    madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+}
 
 std::shared_ptr<void> allocate_bytes(std::size_t bytes) {
-  constexpr std::size_t cache_line = 64, huge_page = std::size_t{2} << 20;
   const std::size_t alignment = bytes >= 2 * huge_page ? huge_page : cache_line;
   std::size_t room = bytes + alignment;
   const std::shared_ptr<void> block(std::malloc(room), std::free);
   void* start = block.get();
   if (!start) throw std::bad_alloc();
   std::align(alignment, bytes, start, room);
-#if defined(MADV_HUGEPAGE)
-  if (alignment == huge_page) madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
-#endif
+  prefer_huge_pages(start, bytes);
   return {block, start};
 }
 
