@@ -22,18 +22,22 @@ constexpr double seconds_per_value = 1e-9, least_seconds = 0.5, most_seconds = 3
 constexpr std::uint64_t least_resampled_blocks = 32;
 // A proposal may take this share of the time that is left, or until the job is this old.
 constexpr double preparing_share = 0.75, least_preparing_seconds = 0.1;
+// Up to this many particles do not repay tables made for drawing. The exact engine draws them from its own,
+// and serves Importance too if that takes no more than these seconds.
+constexpr double few_particles = block_size, brief_seconds = 0.05;
 
 // Buckets that need no split give exact draws in SIMD lanes. The exact engine is slower, but fits any memory.
 ProposalProgram posterior_program(const Network& network, const Evidence& evidence,
                                   const std::vector<char>& duties, const Exact& limits,
-                                  MiniBucketOptions options, Job& job) {
+                                  MiniBucketOptions options, bool few, Job& job) {
   if (!(limits.time_limit > 0))
     throw QueryError("time_limit must be a positive number, not " + show(limits.time_limit));
   job.set_time_limit(limits.time_limit);
   options.memory = limits.memory;
   options.seconds = std::min(options.seconds, limits.time_limit / 4);
   options.exact = true;
-  if (auto program = mini_bucket_program(network, evidence, duties, options, job)) return std::move(*program);
+  if (auto program = few ? std::nullopt : mini_bucket_program(network, evidence, duties, options, job))
+    return std::move(*program);
   return {exact_draws_program(network, evidence, limits, job), ProposalProgram::whole};
 }
 
@@ -78,8 +82,10 @@ ProposalProgram make_program(const Network& network, Span<const VariableId> want
       std::min(static_cast<double>(planned), rule.tolerance > 0 ? std::pow(rule.tolerance, -2) : HUGE_VAL);
   MiniBucketOptions options;
   options.seconds = std::clamp(particles * network.size() * seconds_per_value, least_seconds, most_seconds);
+  const bool few = particles <= few_particles;
   if (!importance)
-    return posterior_program(network, evidence, duties, std::get<ExactDraws>(proposal).limits, options, job);
+    return posterior_program(network, evidence, duties, std::get<ExactDraws>(proposal).limits, options, few,
+                             job);
 
   const double now = job.elapsed();
   options.memory = importance->memory;
@@ -88,11 +94,15 @@ ProposalProgram make_program(const Network& network, Span<const VariableId> want
   options.resample = !independent && planned >= least_resampled_blocks * block_size;
   const double too_late = std::max(least_preparing_seconds, now + preparing_share * (rule.seconds - now));
   std::optional<ProposalProgram> program;
-  attempt_until(may_hurry ? too_late : HUGE_VAL, job, [&] {
-    program = mini_bucket_program(network, evidence, duties, options, job);
-    // The exact engine copies no table, and has no limit of range.
-    if (!program && is_exact_within(options.seconds, {network, exact::Task::draws, {}, evidence}, job))
+  const auto draw_exactly_within = [&](double seconds) {
+    if (is_exact_within(seconds, {network, exact::Task::draws, {}, evidence}, job))
       program = {exact_draws_program(network, evidence, Exact{options.memory}, job), ProposalProgram::whole};
+  };
+  attempt_until(may_hurry ? too_late : HUGE_VAL, job, [&] {
+    if (few && !options.memory) draw_exactly_within(std::min(brief_seconds, options.seconds));
+    if (!program) program = mini_bucket_program(network, evidence, duties, options, job);
+    // The exact engine copies no table, and has no limit of range.
+    if (!program) draw_exactly_within(options.seconds);
   });
   return program ? std::move(*program) : weighting();
 }
