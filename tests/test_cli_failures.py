@@ -65,6 +65,18 @@ SLIPS = [
 ]
 
 
+@pytest.fixture(autouse=True)
+def signals_are_heeded():
+    """A shell's background job ignores Ctrl-C, nohup ignores SIGHUP, and a child would inherit either."""
+    numbers = [n for n in signal.Signals if n.name in ("SIGINT", "SIGHUP")]
+    ignored = [n for n in numbers if signal.getsignal(n) == signal.SIG_IGN]
+    for number in ignored:
+        signal.signal(number, lambda *_: None)
+    yield
+    for number in ignored:
+        signal.signal(number, signal.SIG_IGN)
+
+
 def start(words, **streams):
     """The command as a process of its own."""
     return subprocess.Popen([sys.executable, "-m", "sepset", *words.split()], **streams)
@@ -179,6 +191,50 @@ def test_an_interrupted_write_leaves_no_file(tmp_path, number):
     assert not any(tmp_path.iterdir())
 
 
+# Sends a signal from a finaliser, where Python would print an exception and carry on, at a chosen import or
+# at the first file that is opened after a chosen one.
+SIGNAL_AT = """
+import os, sys
+number, event, fragment = int(sys.argv.pop(1)), sys.argv.pop(1), sys.argv.pop(1)
+class Sender:
+    def __del__(self):
+        os.kill(os.getpid(), number)
+seen = False
+def hook(name, arguments):
+    global seen
+    if seen and name in ("import", "open", "os.rename"):
+        Sender()
+    seen = seen or name == event and fragment in str(arguments[0])
+sys.addaudithook(hook)
+from sepset_command import main
+main()
+"""
+
+
+@posix_only
+@pytest.mark.parametrize(
+    ("name", "moment", "words"),
+    [
+        ("SIGINT", "import numpy", "convert asia out.bif"),
+        ("SIGINT", "import pyarrow", "sample asia -o out.csv"),
+        ("SIGINT", "open .sepset-", "sample asia -o out.csv.gz"),
+        ("SIGTERM", "open .sepset-", "convert asia out.json.gz"),
+        ("SIGHUP", "open .sepset-", "batch asia - -o out.csv"),
+    ],
+)
+def test_a_signal_is_never_lost(tmp_path, name, moment, words):
+    number = signal.Signals[name]
+    done = subprocess.run(
+        [sys.executable, "-c", SIGNAL_AT, str(number.value), *moment.split(), *words.split()],
+        input=b"xray\nyes\n",
+        capture_output=True,
+        cwd=tmp_path,
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+    )
+    assert done.returncode in (128 + number, -number)
+    assert done.stderr == b"" and not any(tmp_path.iterdir())
+
+
 def on_a_terminal(words, until):
     """What a command shows up to a pattern, at which it gets Ctrl-C, and its exit code."""
     screen, terminal = os.openpty()
@@ -205,6 +261,7 @@ def test_a_terminal_gets_bars():
 def test_long_work_shows_the_time_left_and_stops_at_ctrl_c():
     shown, code = on_a_terminal("query asia -m lw --seconds 60 --threads 1", until=rb"\d:\d\d:\d\d")
     assert "Querying" in shown and code == 130
+    assert "\x1b[?25l" not in shown, "the cursor would stay hidden"
 
 
 def test_a_query_imports_nothing_heavy():

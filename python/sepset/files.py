@@ -1,4 +1,4 @@
-"""Writing a file so that it appears whole or not at all."""
+"""Writing a file so that it appears whole or not at all, and leaving no temporary file behind."""
 
 import contextlib
 import errno
@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from typing import BinaryIO, TypeAlias
 
 Path: TypeAlias = str | os.PathLike[str]
+
+_temporary: set[str] = set()
 
 
 @contextlib.contextmanager
@@ -29,7 +31,7 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
     if old_mode is not None and not os.access(name, os.W_OK):
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), name)
 
-    draft = f"{target.removesuffix(os.path.basename(target))}.sepset-{os.urandom(8).hex()}.tmp"
+    draft = _new_name(os.path.dirname(target))
     try:
         with open(draft, "xb", io.DEFAULT_BUFFER_SIZE) as file:
             if old_mode is not None:
@@ -40,12 +42,44 @@ def atomic_write(path: Path) -> Iterator[BinaryIO]:
                 file.flush()
                 os.fsync(file.fileno())
         os.replace(draft, target)
+        _temporary.discard(draft)
     except BaseException as error:
-        with contextlib.suppress(OSError):
-            os.unlink(draft)
+        _remove(draft)
         if isinstance(error, OSError) and (error.filename == draft or _is_out_of_room(error)):
             raise OSError(error.errno, error.strerror, name) from None
         raise
+
+
+@contextlib.contextmanager
+def scratch_file() -> Iterator[str]:
+    """The path of an empty file that only its owner can read, and that is removed when the block ends."""
+    import tempfile
+
+    path = _new_name(tempfile.gettempdir())
+    try:
+        os.close(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))
+        yield path
+    finally:
+        _remove(path)
+
+
+def remove_temporary_files() -> None:
+    """For a process that is about to end without leaving its blocks."""
+    for path in list(_temporary):
+        _remove(path)
+
+
+def _new_name(folder: str) -> str:
+    """It is noted before the file is made, so that no moment is left in which a signal could miss it."""
+    path = os.path.join(folder, f".sepset-{os.urandom(8).hex()}.tmp")
+    _temporary.add(path)
+    return path
+
+
+def _remove(path: str) -> None:
+    with contextlib.suppress(OSError):
+        os.unlink(path)
+    _temporary.discard(path)
 
 
 def _mode(name: str, *, follow_links: bool) -> int | None:

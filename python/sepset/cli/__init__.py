@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import signal
 import sys
 import warnings
 from importlib import import_module
@@ -14,7 +13,7 @@ import click
 from .. import __version__
 from .._core.model import suggest
 from ..errors import SepsetError
-from .exits import CLOSED_PIPE, EXIT_CODES_HELP, report, say
+from .exits import CLOSED_PIPE, EXIT_CODES_HELP, end_at_signals, report, say
 from .wording import name_options
 
 COMMANDS = ["query", "mpe", "sample", "batch", "filter", "info", "convert", "plot"]
@@ -87,8 +86,7 @@ def run(arguments: list[str]) -> int:
 
 
 def main() -> NoReturn:
-    # Leaving by an exception lets a half-written file be removed.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    end_at_signals()
     with open(os.devnull, "w") as nowhere:
         # A stream that was closed at the start is None.
         sys.stdout, sys.stderr = sys.stdout or nowhere, sys.stderr or nowhere

@@ -1,9 +1,14 @@
 """How a command ends: one sentence and an exit code for each kind of failure."""
 
+import os
+import signal
+from typing import NoReturn
+
 import click
 
 from ..display import printable
 from ..errors import ImpossibleEvidence, ModelError, NoEstimate, QueryError, SepsetError, TooExpensive
+from ..files import remove_temporary_files
 from .wording import in_options
 
 # What a shell reports for a process that SIGINT or SIGPIPE ended.
@@ -28,6 +33,23 @@ EXIT_CODES_HELP = "\n".join(
         f"{CLOSED_PIPE:5}  the reader closed the pipe",
     ]
 )
+
+
+def end_at_signals() -> None:
+    """From now on, end at once when asked to. A signal that is ignored, as under nohup, stays so."""
+    for number in signal.Signals:
+        if number.name in ("SIGINT", "SIGTERM", "SIGHUP") and signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _end)
+
+
+def _end(number: int, _frame: object) -> NoReturn:
+    # An exception that is raised in an import, a finaliser or a lock can be lost, or leave a deadlock.
+    try:
+        remove_temporary_files()
+        if os.isatty(2):
+            os.write(2, b"\n")
+    finally:
+        os._exit(128 + number)
 
 
 def say(message: str) -> None:

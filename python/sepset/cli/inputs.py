@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
+from ..files import same_file
 from ..network import Network
 from .wording import naming
 
@@ -38,8 +39,6 @@ def _nearest_file(path: str, others: Iterable[str] = ()) -> str:
 
 def check_output(path: str | None) -> None:
     """Refuse, before any work, an output that is one of the inputs read so far or that has no folder."""
-    from ..files import same_file
-
     if path and not os.path.isdir(folder := os.path.dirname(path) or "."):
         raise FileNotFoundError(f"there is no folder {folder!r}{_nearest_file(folder)}")
     for source in click.get_current_context().meta.get(_INPUTS, []):

@@ -75,4 +75,10 @@ def _new_bar() -> Any:
     from rich.console import Console
     from rich.progress import Progress
 
-    return Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
+    class CursorKept(Console):
+        """A signal ends the process at once, and would leave a hidden cursor hidden."""
+
+        def show_cursor(self, show: bool = True) -> bool:
+            return False
+
+    return Progress(console=CursorKept(stderr=True), transient=True, redirect_stdout=False)

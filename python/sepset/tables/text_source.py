@@ -6,7 +6,6 @@ import csv
 import gzip
 import os
 import shutil
-import tempfile
 import zlib
 from collections.abc import Iterator
 from itertools import islice
@@ -18,6 +17,7 @@ import pyarrow.csv
 
 from ..batch.buffers import holds_any
 from ..errors import ParseError, QueryError
+from ..files import scratch_file
 from .kinds import Kind
 from .layout import DELIMITERS, HEAD_CHARACTERS, Record, Vocabulary, find_layout, read_records
 
@@ -195,8 +195,7 @@ class TextSource:
             raise ParseError(self.name, 0, f"the gzip data is damaged: {error}") from None
 
     def _scratch(self) -> str:
-        folder = self._resources.enter_context(tempfile.TemporaryDirectory(ignore_cleanup_errors=True))
-        return os.path.join(folder, "cases")
+        return self._resources.enter_context(scratch_file())
 
     def _not_text(self) -> ParseError:
         reason = f"this is not {self._encoding} text; give its `encoding`, such as 'cp1252' or 'utf-16'"
