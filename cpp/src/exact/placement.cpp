@@ -1,6 +1,7 @@
 #include "exact/placement.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <functional>
 #include <limits>
 #include <utility>
@@ -21,12 +22,14 @@ std::size_t end_of(Range range) {
   return range.start + range.size + (range.size >= 256 ? vector_numbers : 0);
 }
 
-// First-fit space for the few tables that wait at any one time.
+// First-fit space for the tables that wait at any one time. They are few, except around a hub: then only the
+// last gaps are tried, and tables leave from either end.
 class Space {
  public:
   std::size_t take(std::size_t size, std::size_t floor) {
-    Range range{aligned(floor, size), size};
-    auto next = taken_.begin();
+    constexpr std::size_t most_tried = 64;
+    auto next = taken_.size() > most_tried ? taken_.end() - most_tried : taken_.begin();
+    Range range{aligned(next == taken_.begin() ? floor : std::max(floor, end_of(next[-1])), size), size};
     for (; next != taken_.end() && next->start < end_of(range); ++next) {
       range.start = std::max(range.start, aligned(end_of(*next), size));
     }
@@ -35,12 +38,13 @@ class Space {
   }
   void release(std::size_t start) {
     taken_.erase(
-        std::find_if(taken_.begin(), taken_.end(), [&](Range range) { return range.start == start; }));
+        std::partition_point(taken_.begin(), taken_.end(), [&](Range range) { return range.start < start; }));
   }
   std::size_t end() const { return taken_.empty() ? 0 : end_of(taken_.back()); }
 
  private:
-  std::vector<Range> taken_;
+  // By rising start.
+  std::deque<Range> taken_;
 };
 
 }  // namespace

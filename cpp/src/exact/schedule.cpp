@@ -241,18 +241,24 @@ class Scheduler {
     return graph::no_node;
   }
 
+  void sort_by_work(std::vector<Piece>& pieces) const {
+    std::vector<std::pair<double, Piece>> weighed;
+    for (Piece& piece : pieces) {
+      double work = 0;
+      for (NodeId node : piece) work += work_[node];
+      weighed.emplace_back(work, std::move(piece));
+    }
+    std::stable_sort(weighed.begin(), weighed.end(),
+                     [](const auto& a, const auto& b) { return a.first < b.first; });
+    for (std::size_t i = 0; i < pieces.size(); ++i) pieces[i] = std::move(weighed[i].second);
+  }
+
   std::vector<Part> divide(const Piece& whole, double budget) {
     double spent = 0;
     std::vector<Piece> open = split_at_small(whole, budget, spent);
     std::vector<Part> parts;
     // Cuts go to the pieces with the most work first.
-    const auto heaviest = [&](const Piece& piece) {
-      double work = 0;
-      for (NodeId node : piece) work += work_[node];
-      return work;
-    };
-    std::stable_sort(open.begin(), open.end(),
-                     [&](const Piece& a, const Piece& b) { return heaviest(a) < heaviest(b); });
+    sort_by_work(open);
     const double copies = passes_.downward ? 2 : 1;
     while (!open.empty()) {
       Part part{std::move(open.back())};
