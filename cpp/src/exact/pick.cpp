@@ -1,6 +1,7 @@
 // Walks down the dtree and chooses each cutset's states given its context: the best ones, or a draw.
 #include <algorithm>
 #include <numeric>
+#include <type_traits>
 
 #include "exact/run.hpp"
 
@@ -10,7 +11,13 @@ template <class Number>
 class Run<Number>::Picker {
  public:
   Picker(Run& run, Job& job, StateId* states, std::size_t count, const Uniforms& uniforms)
-      : run_(run), code_(*run.code_), job_(job), states_(states), count_(count), uniforms_(uniforms) {}
+      : run_(run),
+        code_(*run.code_),
+        job_(job),
+        states_(states),
+        count_(count),
+        uniforms_(uniforms),
+        chosen_(count) {}
 
   void pick_routine(const Routine& routine, const std::vector<std::uint32_t>& assignments) {
     for (const Pick& pick : routine.picks) {
@@ -28,7 +35,8 @@ class Run<Number>::Picker {
 
   void locate(const Pick& pick, const std::vector<std::uint32_t>& assignments,
               std::vector<Position>& positions) {
-    positions.assign(assignments.size(), {0, 0});
+    positions.resize(assignments.size());
+    std::fill(positions.begin(), positions.end(), Position{});
     for (std::size_t i = 0; code_.cases > 1 && i < assignments.size(); ++i) {
       const std::size_t which_case = assignments[i] % code_.cases;
       positions[i].a += pick.a_per_case * which_case, positions[i].b += pick.b_per_case * which_case;
@@ -36,9 +44,9 @@ class Run<Number>::Picker {
     for (std::uint32_t k = 0; k < pick.known_axes; ++k) {
       const Pick::Axis axis = code_.pick_axes[pick.first_axis + pick.free_axes + k];
       const StateId* const known = column(axis.variable);
-      for (std::size_t i = 0; i < assignments.size(); ++i) {
-        positions[i].a += known[assignments[i]] * axis.a, positions[i].b += known[assignments[i]] * axis.b;
-      }
+      for_each(assignments, [&](std::size_t i, std::size_t assignment) {
+        positions[i].a += known[assignment] * axis.a, positions[i].b += known[assignment] * axis.b;
+      });
     }
   }
 
@@ -47,44 +55,129 @@ class Run<Number>::Picker {
     uniforms_(draws_);
   }
 
-  void pick_cutset(const Pick& pick, const std::vector<std::uint32_t>& assignments) {
-    const Span<const Pick::Axis> axes(&code_.pick_axes[pick.first_axis], pick.free_axes);
-    const auto state_count = [&](const Pick::Axis& axis) -> std::uint32_t {
-      return run_.program_.problem().variables[axis.variable].state_count;
-    };
-    options_.assign(1, {0, 0});
+  std::uint32_t state_count(const Pick::Axis& axis) const {
+    return run_.program_.problem().variables[axis.variable].state_count;
+  }
+
+  // The position of each joint state of the axes, the first of them fastest.
+  void enumerate(Span<const Pick::Axis> axes, std::vector<Position>& positions) const {
+    positions.clear(), positions.push_back({0, 0});
     for (const Pick::Axis& axis : axes) {
-      for (std::size_t i = 0, copies = options_.size() * (state_count(axis) - 1); i < copies; ++i) {
-        options_.push_back({options_[i].a + axis.a, options_[i].b + axis.b});
-      }
+      for (std::size_t i = 0, copies = positions.size() * (state_count(axis) - 1); i < copies; ++i)
+        positions.push_back({positions[i].a + axis.a, positions[i].b + axis.b});
     }
+  }
+
+  // Calls use(i, assignments[i]) for each. Most lists are whole, and then the loop can be vectorised.
+  template <class Use>
+  void for_each(const std::vector<std::uint32_t>& assignments, Use use) const {
+    const std::size_t size = assignments.size();
+    if (size == count_) {
+      for (std::size_t i = 0; i < size; ++i) use(i, i);
+    } else {
+      for (std::size_t i = 0; i < size; ++i) use(i, assignments[i]);
+    }
+  }
+
+  // Calls use(j, the weight of option j) for each, in the context at this position.
+  template <class Use>
+  void weigh_options(const Pick& pick, Position context, Use use) const {
+    const auto a = reader(pick.a, run_.arena_.get()) + context.a,
+               b = reader(pick.b, run_.arena_.get()) + context.b;
+    for (std::size_t j = 0; j < options_.size(); ++j) use(j, a[options_[j].a] * b[options_[j].b]);
+  }
+
+  void add_up_options(const Pick& pick, Position context, Number* totals) const {
+    Number total{};
+    weigh_options(pick, context, [&](std::size_t j, Number weight) { totals[j] = total += weight; });
+  }
+
+  // The first running total above the threshold; one that has reached the total is never passed.
+  template <class Count>
+  static std::uint32_t option_at(double uniform, const Number* totals, Count options) {
+    const Number total = totals[options - 1], threshold = total * Number(uniform);
+    std::uint32_t chosen = 0;
+    for (std::size_t j = 0; j + 1 < options; ++j) chosen += !(threshold < totals[j]) & (totals[j] < total);
+    return chosen;
+  }
+
+  void choose_best(const Pick& pick, const std::vector<std::uint32_t>& assignments) {
     locate(pick, assignments, positions_);
-    if (!pick.maximise) draw(assignments.size());
-    totals_.resize(options_.size());
-    const auto a_table = reader(pick.a, run_.arena_.get()), b_table = reader(pick.b, run_.arena_.get());
     for (std::size_t i = 0; i < assignments.size(); ++i) {
-      const auto a = a_table + positions_[i].a, b = b_table + positions_[i].b;
-      std::uint32_t chosen = 0;
-      Number total{};
-      if (pick.maximise) {
-        for (std::uint32_t j = 0; j < options_.size(); ++j) {
-          const Number weight = a[options_[j].a] * b[options_[j].b];
-          if (weight > total) total = weight, chosen = j;
-        }
-      } else {
-        for (std::size_t j = 0; j < options_.size(); ++j)
-          totals_[j] = total += a[options_[j].a] * b[options_[j].b];
-        // The first running total above the threshold; one that has reached the total is never passed.
-        const Number threshold = total * Number(draws_[i]);
-        for (std::size_t j = 0; j + 1 < options_.size(); ++j)
-          chosen += !(threshold < totals_[j]) & (totals_[j] < total);
-      }
-      for (const Pick::Axis& axis : axes.subspan(0, axes.size() - 1)) {
-        column(axis.variable)[assignments[i]] = static_cast<StateId>(chosen % state_count(axis));
-        chosen /= state_count(axis);
-      }
-      column(axes.back().variable)[assignments[i]] = static_cast<StateId>(chosen);
+      Number most{};
+      std::size_t best = 0;
+      weigh_options(pick, positions_[i], [&](std::size_t j, Number weight) {
+        if (weight > most) most = weight, best = j;
+      });
+      chosen_[i] = static_cast<std::uint32_t>(best);
     }
+  }
+
+  void draw_in_own_contexts(const Pick& pick, const std::vector<std::uint32_t>& assignments) {
+    locate(pick, assignments, positions_);
+    totals_.resize(options_.size());
+    for (std::size_t i = 0; i < assignments.size(); ++i) {
+      add_up_options(pick, positions_[i], totals_.data());
+      chosen_[i] = option_at(draws_[i], totals_.data(), options_.size());
+    }
+  }
+
+  bool repays_sharing(Span<const Pick::Axis> known, std::size_t draws) const {
+    std::size_t contexts = 1;
+    for (const Pick::Axis& axis : known) contexts = std::min(contexts * state_count(axis), draws);
+    return code_.cases == 1 && contexts < draws && contexts * options_.size() <= most_shared_totals;
+  }
+
+  // Where draws outnumber the contexts, each context's running totals are found once.
+  void draw_in_shared_contexts(const Pick& pick, Span<const Pick::Axis> known,
+                               const std::vector<std::uint32_t>& assignments) {
+    enumerate(known, positions_);
+    totals_.resize(positions_.size() * options_.size());
+    for (std::size_t row = 0; row < positions_.size(); ++row)
+      add_up_options(pick, positions_[row], &totals_[row * options_.size()]);
+    // Each entry is first where its context's totals start.
+    std::uint32_t* const chosen = chosen_.data();
+    std::fill_n(chosen, assignments.size(), 0);
+    auto stride = static_cast<std::uint32_t>(options_.size());
+    for (const Pick::Axis& axis : known) {
+      for_each(assignments, [=, states = column(axis.variable)](std::size_t i, std::size_t assignment) {
+        chosen[i] += states[assignment] * stride;
+      });
+      stride *= state_count(axis);
+    }
+    const auto draw_among = [&](auto options) {
+      for (std::size_t i = 0; i < assignments.size(); ++i)
+        chosen[i] = option_at(draws_[i], &totals_[chosen[i]], options);
+    };
+    if (options_.size() == 2) return draw_among(std::integral_constant<std::size_t, 2>());
+    if (options_.size() == 3) return draw_among(std::integral_constant<std::size_t, 3>());
+    if (options_.size() == 4) return draw_among(std::integral_constant<std::size_t, 4>());
+    draw_among(options_.size());
+  }
+
+  void pick_cutset(const Pick& pick, const std::vector<std::uint32_t>& assignments) {
+    const Span<const Pick::Axis> free(&code_.pick_axes[pick.first_axis], pick.free_axes),
+        known(free.end(), pick.known_axes);
+    enumerate(free, options_);
+    if (pick.maximise) {
+      choose_best(pick, assignments);
+    } else {
+      draw(assignments.size());
+      repays_sharing(known, assignments.size()) ? draw_in_shared_contexts(pick, known, assignments)
+                                                : draw_in_own_contexts(pick, assignments);
+    }
+
+    std::uint32_t* const chosen = chosen_.data();
+    for (const Pick::Axis& axis : free.subspan(0, free.size() - 1)) {
+      for_each(assignments, [=, states = column(axis.variable), count = state_count(axis)](
+                                std::size_t i, std::size_t assignment) {
+        const std::uint32_t option = chosen[i];
+        states[assignment] = static_cast<StateId>(option % count), chosen[i] = option / count;
+      });
+    }
+    for_each(assignments, [=, states = column(free.back().variable)](std::size_t i, std::size_t assignment) {
+      states[assignment] = static_cast<StateId>(chosen[i]);
+    });
     if ((work_ += assignments.size() * options_.size()) > work_between_polls) work_ = 0, job_.poll();
   }
 
@@ -123,7 +216,7 @@ class Run<Number>::Picker {
     }
   }
 
-  static constexpr std::size_t work_between_polls = 1 << 20;
+  static constexpr std::size_t work_between_polls = 1 << 20, most_shared_totals = 1 << 14;
 
   Run& run_;
   const Code& code_;
@@ -134,6 +227,8 @@ class Run<Number>::Picker {
   std::vector<Position> options_, positions_;
   std::vector<Number> totals_;
   std::vector<double> draws_;
+  // Indexed like the assignments: the option that each takes.
+  std::vector<std::uint32_t> chosen_;
   std::size_t work_ = 0;
 };
 
