@@ -1,8 +1,12 @@
 """What the tests of model files share."""
 
+from pathlib import Path
+
 import numpy as np
 
 import sepset as ss
+
+FILES = Path(__file__).parent / "files"
 
 WRITTEN = ["bif", "xmlbif", "net", "xdsl", "uai", "json"]
 

@@ -2,16 +2,14 @@
 
 import gzip
 import json
-from pathlib import Path
 
 import numpy as np
 import pytest
-from model_files import C_TABLE, SAMPLES, assert_same, load_text, sample_network
+from model_files import C_TABLE, FILES, SAMPLES, assert_same, load_text, sample_network
 from shared_data import DATA
 
 import sepset as ss
 
-FILES = Path(__file__).parent / "files"
 ANSWERS = sorted(DATA.glob("formats/*/*.json")) if DATA else []
 CAUSES = {
     "incomplete": "incomplete",

@@ -3,18 +3,16 @@
 import errno
 import os
 import random
-from pathlib import Path
 
 import numpy as np
 import pytest
-from model_files import WRITTEN, assert_same, sample_network
+from model_files import FILES, WRITTEN, assert_same, sample_network
 from shared_data import NETWORKS, network_path
 
 import sepset as ss
 
 pytestmark = pytest.mark.filterwarnings("ignore:UAI has no names")
 
-FILES = Path(__file__).parent / "files"
 PLAIN = ["x", "Y_1", "table", "default", "node", "property", "variable", "potential", "data", "net", "type"]
 AWKWARD = [
     *(

@@ -16,13 +16,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from model_files import SAMPLES, WRITTEN, assert_same, sample_network
+from model_files import FILES, SAMPLES, WRITTEN, assert_same, sample_network
 from mutations import mutate
 
 import sepset as ss
 from sepset.cli import run
 
-FILES = Path(__file__).parent / "files"
 LENGTH = int(os.environ.get("SEPSET_FUZZ", "1"))
 SECONDS_A_CASE, MOST_BYTES = 5, 1 << 30
 

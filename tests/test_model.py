@@ -6,7 +6,7 @@ import pickle
 import numpy as np
 import pytest
 from brute_force import RandomModel
-from model_files import assert_same
+from model_files import FILES, assert_same
 
 import sepset as ss
 
@@ -113,8 +113,25 @@ def test_a_pickle_keeps_every_kind_of_node(seed):
     assert [type(copy.node(v)) for v in copy.variables] == [type(net.node(v)) for v in net.variables]
 
 
-def test_a_pickle_from_another_release_is_refused():
-    with pytest.raises(ss.ModelError, match="another release"):
+@pytest.mark.parametrize("layout", ["json", "packed"])
+def test_kept_pickles(layout):
+    """Never write these again: each holds a network, a tracker that has seen x=a, and a posterior."""
+    net, tracker, posterior = pickle.loads((FILES / f"{layout}_layout.pickle").read_bytes())
+    assert_same(net, ss.load(FILES / "version1_static.json"))
+    assert isinstance(net.node("only flu"), ss.Deterministic) and isinstance(net.node("cough"), ss.NoisyMax)
+    assert_same(tracker.model.unroll(4), ss.load(FILES / "version1_dynamic.json").unroll(4))
+    assert tracker.update({})["mode"]["on"] == pytest.approx(0.025 / (0.025 + 0.15))
+    assert np.asarray(posterior["cold"]) == pytest.approx(np.asarray(net.query()["cold"]))
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+def test_every_pickle_protocol(protocol):
+    for model in (ss.example("asia"), ss.example("umbrella")):
+        assert repr(pickle.loads(pickle.dumps(model, protocol))) == repr(model)
+
+
+def test_a_pickle_from_a_later_release_is_refused():
+    with pytest.raises(ss.ModelError, match="later release"):
         pickle.loads(pickle.dumps(ss.example("asia")).replace(b"\x01\xe7\x95\x5e", b"\x00\xe7\x95\x5e"))
 
 

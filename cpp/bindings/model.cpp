@@ -6,6 +6,7 @@
 #include "model/packing.hpp"
 #include "nodes.hpp"
 #include "sepset/evidence.hpp"
+#include "sepset/formats.hpp"
 
 namespace sepset::bindings {
 namespace {
@@ -119,8 +120,15 @@ py::bytes pickle_network(const Network& network) {
 Network unpickle_network(const py::bytes& packed) {
   const Control control = make_control({}, Py_None);
   Job job(control);
-  return unpack(packed, job);
+  const std::string_view bytes = packed;
+  // Earlier pickles hold JSON.
+  return bytes.substr(0, 1) == "{" ? parse(bytes, Format::json, "<pickle>", control) : unpack(bytes, job);
 }
+
+// Earlier pickles of a dynamic network hold each RawNode in one of these.
+struct PickledNode {
+  py::tuple raw;
+};
 
 const Topic topic("model", [](py::module_& module) {
   py::class_<Network>(module, "Network")
@@ -162,6 +170,11 @@ const Topic topic("model", [](py::module_& module) {
       .def("labels", &labels)
       .def("table_of", &table_of)
       .def(py::pickle(&pickle_network, &unpickle_network));
+
+  py::class_<PickledNode>(module, "Node")
+      .def("__iter__", [](const PickledNode& node) { return py::iter(node.raw); })
+      .def(py::pickle([](const PickledNode& node) { return node.raw; },
+                      [](const py::tuple& raw) { return PickledNode{raw}; }));
 
   py::class_<Evidence>(module, "Evidence")
       .def("findings", &findings_of)

@@ -53,6 +53,17 @@ void translate(std::exception_ptr thrown) {
   }
 }
 
+// Under pickle's protocols 0 and 1, pybind11 would abort the process. What 2 gives serves those too.
+void allow_every_pickle_protocol(const py::module_& module) {
+  for (const auto& [name, value] : py::dict(module.attr("__dict__"))) {
+    if (!PyType_Check(value.ptr())) continue;
+    const auto reduce = [](py::handle self, int) {
+      return py::handle(reinterpret_cast<PyObject*>(&PyBaseObject_Type)).attr("__reduce_ex__")(self, 2);
+    };
+    value.attr("__reduce_ex__") = py::cpp_function(reduce, py::is_method(value));
+  }
+}
+
 template <class Take>
 void take_gil_or_sleep(Take&& take) {
   try {
@@ -121,5 +132,6 @@ PYBIND11_MODULE(_core, module) {
   for (const auto& [name, bind] : topics()) {
     py::module_ submodule = module.def_submodule(name.data());
     bind(submodule);
+    allow_every_pickle_protocol(submodule);
   }
 }

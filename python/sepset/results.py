@@ -48,8 +48,6 @@ class Diagnostics:
 class Labels:
     """The variables of a result, their states, and where each one's states start in a flat array."""
 
-    __slots__ = ("starts", "states")
-
     def __init__(self, network: Network, variables: Sequence[int]) -> None:
         self.states, self.starts = network.labels(variables, state_tuple)
 

@@ -9,7 +9,8 @@ namespace sepset {
 namespace {
 
 // The layout: this mark, the title, the number of variables, the name and states of each, then the parents
-// and distribution of each. A text or list starts with its length.
+// and distribution of each. A text or list starts with its length. Pickles on disk have this layout, so
+// another needs a mark of its own, and this one must still be read.
 constexpr std::uint32_t layout_mark = 0x5e95e701;
 
 struct Writer {
@@ -31,7 +32,7 @@ struct Reader {
 
   static void expect(bool holds) {
     if (!holds)
-      throw ModelError("this pickle is damaged, or from another release; keep models as .json files");
+      throw ModelError("this pickle is damaged, or from a later release; keep models as .json files");
   }
   std::string_view take(std::size_t bytes) {
     expect(bytes <= rest.size());
