@@ -1,17 +1,45 @@
-"""How far the exact engine is from one core's arithmetic peak and memory bandwidth."""
+"""How far the main kernels are from one core's arithmetic peak and memory bandwidth."""
 
 import os
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
+from functools import partial
+
 import harness
 import numpy as np
+from dynamic import hidden_markov, observe
+
+import sepset as ss
 
 NETWORKS = ["insurance", "andes", "pigs", "pathfinder", "diabetes", "link", "munin1"]
+GENERATOR = np.random.default_rng(0)
+
+
+def exact_calls():
+    """Each item, here and below, is a name, a count of multiply-adds, and a whole call on one thread."""
+    for name in harness.chosen(NETWORKS):
+        net = harness.load(name)
+        (evidence,) = harness.fresh_evidence(net, "leaves", 1)
+        operations = net.plan(evidence=evidence).operations
+        yield f"{name}, every leaf observed", operations, partial(net.query, evidence=evidence, threads=1)
+
+
+def dense_calls():
+    def rows(*shape):
+        return GENERATOR.dirichlet(np.ones(shape[-1]), shape[:-1])
+
+    states, steps = 64, 20_000
+    dbn = hidden_markov(rows(states), rows(states, states), rows(states, 8))
+    call = partial(dbn.filter, observe(dbn, steps, ["y"]), [], threads=1)
+    yield f"filtering {states} hidden states", states**2 * steps, call
+    states = 1500
+    chain = ss.MarkovChain(range(states), rows(states, states))
+    yield f"stationary of {states:,} states", states**3 / 3, partial(chain.stationary, threads=1)
 
 
 def main():
-    square = np.random.default_rng().random((1500, 1500))
+    square = GENERATOR.random((1500, 1500))
     peak = len(square) ** 3 / harness.median_time(lambda: square @ square)
     source, target = np.ones(1 << 25), np.ones(1 << 25)
     streamed = len(source) / harness.median_time(lambda: np.multiply(source, source, out=target))
@@ -19,14 +47,17 @@ def main():
     harness.report("Multiply-adds of a matrix product in NumPy, one core", peak / 1e9, show=billions)
     harness.report("Doubles read from and written to main memory, one core", streamed / 1e9, show=billions)
 
-    title = "Whole queries on one thread, every leaf observed, planning included"
-    table = harness.Table(title, "network", "multiply-adds a ns", "of the peak", "against streaming")
-    for name in harness.chosen(NETWORKS):
-        net = harness.load(name)
-        (evidence,) = harness.fresh_evidence(net, "leaves", 1)
-        seconds = harness.median_time(lambda n=net, e=evidence: n.query(evidence=e, threads=1))
-        rate = net.plan(evidence=evidence).operations / seconds
+    columns = "call".ljust(32), "multiply-adds a ns", "of the peak", "against streaming"
+    table = harness.Table("Whole calls on one thread, planning included", *columns)
+    for name, operations, call in (*exact_calls(), *dense_calls()):
+        rate = operations / harness.median_time(call)
         table.row(name, rate / 1e9, f"{rate / peak:.0%}", harness.times(rate / streamed))
+
+    for name in harness.chosen(["alarm"]):
+        net, draws = harness.load(name), 4_000_000
+        drawing = harness.median_time(partial(net.sample, draws, threads=1))
+        filling = harness.median_time(partial(np.ones, (draws, len(net)), np.uint8))
+        harness.report("Forward sampling against filling a new array of its size, time", drawing / filling)
 
 
 if __name__ == "__main__":

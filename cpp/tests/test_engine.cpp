@@ -113,8 +113,16 @@ void check_sample(const Sample& sample, std::size_t memory, bool balance, bool g
   Problem problem;
   problem.variables = sample.variables;
   for (std::size_t f = 0; f < sample.scopes.size(); ++f) {
-    sample.is_input[f] ? problem.add_input(sample.scopes[f], gradients)
-                       : problem.add_table(sample.scopes[f], sample.tables[f].data());
+    if (sample.is_input[f]) {
+      problem.add_input(sample.scopes[f], gradients);
+      continue;
+    }
+    // Kernels may read a padded table where it lies, and must not let the padding into an answer.
+    const bool padded = f % 4 > 0;
+    std::vector<double>& table = problem.owned_tables.emplace_back(sample.tables[f]);
+    table.resize(table.size() + (padded ? Cpt::padding : 0), NAN);
+    problem.add_table(sample.scopes[f], table.data());
+    problem.factors.back().padded = padded;
   }
   PlanOptions options;
   options.memory = memory, options.cases = sample.cases, options.balance = balance, options.runs = 2;
