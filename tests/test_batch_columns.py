@@ -136,3 +136,20 @@ def test_a_lone_named_column_is_a_table_and_odd_ones_are_refused():
     for cases in (*odd, arrow.chunked_array([["b"]]), pandas.Series(["b"]), {"v": ["b"]}):
         with pytest.raises(ss.QueryError):
             encode_cases(cases, states)
+
+
+@pytest.mark.parametrize("kind", ["string", "dictionary"])
+def test_buffers_need_no_alignment(kind):
+    """Dask and Arrow's streams can deliver such buffers. Only a sanitizer sees a misaligned read."""
+    pa = pytest.importorskip("pyarrow")
+
+    def shifted(numbers):
+        return pa.py_buffer(b"\0" + np.array(numbers, np.int32).tobytes()).slice(1)
+
+    if kind == "string":
+        column = pa.Array.from_buffers(pa.string(), 2, [None, shifted([0, 3, 5]), pa.py_buffer(b"yesno")])
+    else:
+        indices = pa.Array.from_buffers(pa.int32(), 2, [None, shifted([1, 0])])
+        column = pa.DictionaryArray.from_arrays(indices, ["no", "yes"])
+    result = ss.example("asia").query_batch(pa.table({"smoke": column}), "lung")
+    assert result["lung"][:, 0] == pytest.approx([0.1, 0.01])

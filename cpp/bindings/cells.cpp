@@ -121,8 +121,8 @@ class StringCodes {
 };
 
 template <class Offset>
-void recode_strings(const py::array_t<Offset, py::array::c_style>& bounds, const Validity& validity,
-                    const Array<std::uint8_t>& bytes, const py::function& resolve, Codes codes) {
+void recode_strings(const Array<Offset>& bounds, const Validity& validity, const Array<std::uint8_t>& bytes,
+                    const py::function& resolve, Codes codes) {
   check_lengths(bounds.size() - 1, validity, codes);
   StringCodes strings(bytes, resolve);
   const Offset* const offsets = bounds.data();

@@ -14,8 +14,10 @@ namespace sepset::bindings {
 
 namespace py = pybind11;
 
+/// Converting to one copies an array that is not aligned, as those that Dask delivers may be.
 template <class T>
-using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
+using Array =
+    py::array_t<T, py::array::c_style | py::array::forcecast | int{py::detail::npy_api::NPY_ARRAY_ALIGNED_}>;
 
 /// A file declares one of these to add the submodule `_core.<name>`.
 struct Topic {

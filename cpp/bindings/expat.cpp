@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <optional>
 
 #include "common.hpp"
 #include "model/names.hpp"
@@ -44,14 +45,15 @@ namespace {
 constexpr int invalid_token = 4, unknown_encoding = 18;
 
 const ExpatApi& import_api() {
-  static const ExpatApi* known = nullptr;
+  // A copy, because the original goes with the module if a program drops that from sys.modules.
+  static std::optional<ExpatApi> known;
   if (known) return *known;
   py::module_::import("pyexpat");
   const auto* api = static_cast<const ExpatApi*>(PyCapsule_Import("pyexpat.expat_CAPI", 0));
   if (!api) throw py::error_already_set();
   if (std::strcmp(api->magic, "pyexpat.expat_CAPI 1.1") != 0 || api->size < int{sizeof(ExpatApi)})
     throw py::import_error("this Python's XML parser has an interface that sepset does not know");
-  return *(known = api);
+  return known.emplace(*api);
 }
 
 // One parse. No exception may pass through expat, so the first is kept and later events are ignored.
