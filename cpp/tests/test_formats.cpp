@@ -15,6 +15,7 @@ int main() {
 
   const Network asia = example("asia");
   for (const char* name : {"asia.bif", "asia.NET", "asia.uai", "asia.json"}) {
+    save(example("six"), folder / name);
     save(asia, folder / name);
     const Network found = load(folder / name);
     CHECK(found.size() == asia.size());

@@ -4,7 +4,6 @@
 #include <array>
 #include <cerrno>
 #include <fstream>
-#include <random>
 #include <system_error>
 
 #include "formats/codecs.hpp"
@@ -12,6 +11,7 @@
 #include "formats/tokenizer.hpp"
 #include "model/names.hpp"
 #include "sepset/errors.hpp"
+#include "support/machine.hpp"
 
 namespace sepset {
 namespace {
@@ -74,14 +74,18 @@ void write_file(const fs::path& path, const std::string& text) {
     throw std::system_error(std::make_error_code(std::errc::invalid_argument),
                             path.string() + " is no regular file");
   }
+  if (fs::exists(old) && !std::ofstream(target, std::ios::app))
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
   const fs::path draft =
-      target.parent_path() / (".sepset-" + std::to_string(std::random_device()()) + ".tmp");
+      target.parent_path() / (".sepset-" + std::to_string(fresh_bits()) + ".tmp");
   try {
     std::ofstream stream(draft, std::ios::binary);
     if (stream && fs::exists(old)) fs::permissions(draft, old.permissions());
     stream.write(text.data(), static_cast<std::streamsize>(text.size()));
     stream.close();
     if (!stream) throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
+    // Otherwise a power cut could keep the rename and lose both contents.
+    if (fs::exists(old)) flush_to_disk(draft);
     fs::rename(draft, target);
   } catch (...) {
     std::error_code ignored;

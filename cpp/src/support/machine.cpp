@@ -2,18 +2,23 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
 #include <cmath>
 #include <fstream>
 #include <limits>
 #include <random>
 #include <string>
+#include <system_error>
 #include <thread>
 #include <vector>
 
 #if defined(_WIN32)
 #define NOMINMAX
+#include <fcntl.h>
+#include <io.h>
 #include <windows.h>
 #else
+#include <fcntl.h>
 #include <sys/resource.h>
 #include <unistd.h>
 #endif
@@ -109,6 +114,17 @@ std::uint64_t fresh_bits() {
 #endif
   std::random_device device;
   return std::uint64_t{device()} << 32 | device();
+}
+
+void flush_to_disk(const std::filesystem::path& file) {
+#if defined(_WIN32)
+  const int handle = _wopen(file.c_str(), _O_WRONLY), failure = handle < 0 || _commit(handle) != 0 ? errno : 0;
+  if (handle >= 0) _close(handle);
+#else
+  const int handle = open(file.c_str(), O_WRONLY | O_CLOEXEC), failure = handle < 0 || fsync(handle) != 0 ? errno : 0;
+  if (handle >= 0) close(handle);
+#endif
+  if (failure) throw std::system_error(failure, std::generic_category(), "cannot write " + file.string());
 }
 
 std::size_t available_memory() {

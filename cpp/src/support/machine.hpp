@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <optional>
 
 namespace sepset {
@@ -11,6 +12,9 @@ int usable_cores();
 
 /// Random bits from the operating system.
 std::uint64_t fresh_bits();
+
+/// Returns once a file's content would survive a power cut. Throws std::system_error.
+void flush_to_disk(const std::filesystem::path& file);
 
 /// The bytes that this process may still allocate, within container and address-space limits.
 std::size_t available_memory();
