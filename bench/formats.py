@@ -20,8 +20,8 @@ FORMATS = {"bif": "bif", "net": "net", "uai": "uai", "xmlbif": "bifxml", "xdsl":
 # Past this many table entries, pgmpy takes minutes over the formats that are not XML.
 MOST_FOR_PGMPY = 1000
 REPLACE = (
-    "Replacing a file has no target: sepset waits until the new contents are on the disk, so that a power cut "
-    "cannot lose both them and the old ones. The peers overwrite in place and do not wait."
+    "Replacing a file has no target: sepset waits until the new contents are on the disk, so that a "
+    "power cut cannot lose both them and the old ones. The peers overwrite in place and do not wait."
 )
 
 BNLEARN = """

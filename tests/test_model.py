@@ -54,6 +54,19 @@ def test_rows_near_one_are_rescaled_and_keep_their_zeros():
     assert (net.table("a").tolist(), net.table("b").tolist()) == ([0.5, 0, 0.5], [0.5, 0.5])
 
 
+@pytest.mark.parametrize("place", [0, 7, 12, 18])
+def test_every_entry_of_a_wide_row_is_checked(place):
+    def build(entry):
+        row = np.insert(np.full(18, 1 / 18), place, entry)
+        return ss.Network([ss.Node("b", range(19), [row, row[::-1]], ["a"]), COIN])
+
+    assert not np.signbit(build(-0.0).table("b")).any()
+    assert build(0.001).table("b").sum(axis=1) == pytest.approx([1, 1], abs=1e-15)
+    for entry, message in (-1e-300, "negative"), (math.nan, "NaN"), (0.5, "sums to 1.5"):
+        with pytest.raises(ss.ModelError, match=message):
+            build(entry)
+
+
 def test_dict_rows_are_placed_by_their_labels():
     rows = {
         ("t", "no"): [0.3, 0.7],

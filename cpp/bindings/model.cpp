@@ -65,11 +65,7 @@ Network build(const py::iterable& nodes, std::string title) {
   const Control control = make_control({}, Py_None);
   Job job(control);
   NetworkBuilder builder(job);
-  Node node;
-  for (const py::handle raw : nodes) {
-    read_node(raw, node);
-    builder.add(node);
-  }
+  add_nodes(nodes, builder);
   return builder.finish(std::move(title));
 }
 

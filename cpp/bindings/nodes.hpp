@@ -1,12 +1,15 @@
 #pragma once
 
 #include "common.hpp"
+#include "model/builder.hpp"
 #include "sepset/node.hpp"
 
 namespace sepset::bindings {
 
 /// Reads a `_core.model.RawNode` into `node`, whose memory it reuses.
 void read_node(py::handle raw, Node& node);
+/// Declares and defines RawNodes, which may come in any order.
+void add_nodes(const py::iterable& nodes, NetworkBuilder& builder);
 py::tuple to_tuple(const Node& node);
 
 }  // namespace sepset::bindings

@@ -76,8 +76,7 @@ void write_file(const fs::path& path, const std::string& text) {
   }
   if (fs::exists(old) && !std::ofstream(target, std::ios::app))
     throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
-  const fs::path draft =
-      target.parent_path() / (".sepset-" + std::to_string(fresh_bits()) + ".tmp");
+  const fs::path draft = target.parent_path() / (".sepset-" + std::to_string(fresh_bits()) + ".tmp");
   try {
     std::ofstream stream(draft, std::ios::binary);
     if (stream && fs::exists(old)) fs::permissions(draft, old.permissions());

@@ -54,14 +54,19 @@ void NetworkBuilder::link(VariableId variable, Span<const VariableId> parents) {
   data_->parents[variable] = {stored, parents.size()};
 }
 
-const std::string* NetworkBuilder::try_to_define(VariableId variable, const Node& node) {
+const std::string* NetworkBuilder::try_to_link(VariableId variable, const std::vector<std::string>& parents) {
   parent_ids_.clear();
-  for (const std::string& name : node.parents) {
+  for (const std::string& name : parents) {
     const auto parent = names().find(name);
     if (!parent) return &name;
     parent_ids_.push_back(*parent);
   }
   link(variable, parent_ids_);
+  return nullptr;
+}
+
+const std::string* NetworkBuilder::try_to_define(VariableId variable, const Node& node) {
+  if (const std::string* unknown = try_to_link(variable, node.parents)) return unknown;
   if (const auto* table = std::get_if<Table>(&node.distribution)) define(variable, table->probabilities);
   if (const auto* function = std::get_if<Deterministic>(&node.distribution)) define(variable, *function);
   if (const auto* noisy = std::get_if<NoisyMax>(&node.distribution)) define(variable, *noisy);

@@ -30,14 +30,17 @@ class NetworkBuilder {
 
   VariableId declare(std::string_view name, const std::vector<std::string>& states);
   void link(VariableId variable, Span<const VariableId> parents);
+  /// Null once the variable is linked, or else the first of these parents that is not declared yet.
+  const std::string* try_to_link(VariableId variable, const std::vector<std::string>& parents);
   /// Each of these copies a distribution, laid out as in a Node, and rescales its rows.
-  void define(VariableId variable, Span<const double> table);
+  void define(VariableId variable, Span<const double> table) { define(variable, table.data(), table.size()); }
+  /// The doubles of a table, which need not be aligned.
+  void define(VariableId variable, const void* table, std::size_t entries);
   void define(VariableId variable, const Deterministic& function);
   void define(VariableId variable, const NoisyMax& noisy);
 
   /// Links and defines a variable from its node, whose parents may be declared later.
   void define(VariableId variable, const Node& node);
-  void add(const Node& node) { define(declare(node.name, node.states), node); }
 
   /// Expects every variable to be defined.
   Network finish(std::string title);
@@ -61,7 +64,8 @@ class NetworkBuilder {
                    const char* what) const;
   std::string table_row(VariableId variable, std::size_t row) const;
   std::string noisy_row(VariableId variable, std::size_t row) const;
-  void normalise(VariableId variable, double* values, std::size_t rows, Describe describe);
+  void store_rows(VariableId variable, const void* given, double* values, std::size_t rows,
+                  Describe describe);
 
   Job& job_;
   std::size_t work_since_poll_ = 0;

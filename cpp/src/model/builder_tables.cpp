@@ -1,6 +1,7 @@
 // The members of NetworkBuilder that check and store conditional distributions.
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <memory>
 #include <utility>
@@ -10,6 +11,44 @@
 #include "support/buffer.hpp"
 
 namespace sepset {
+namespace {
+
+template <class T>
+T read(const char* bytes, std::size_t index) {
+  T value;
+  std::memcpy(&value, bytes + index * sizeof value, sizeof value);
+  return value;
+}
+
+struct RowSummary {
+  double sum;
+  bool has_sign;
+};
+
+// In eight parts that the compiler can keep in vectors. `given` need not be aligned.
+RowSummary copy_row(const char* __restrict given, double* __restrict values, std::size_t width) {
+  constexpr std::size_t parts = 8;
+  double sum = 0;
+  std::uint64_t sign = 0;
+  if (width >= parts) {
+    double sums[parts] = {};
+    std::uint64_t signs[parts] = {};
+    const std::size_t whole = width / parts * parts;
+    for (std::size_t first = 0; first < whole; first += parts) {
+      for (std::size_t i = 0; i < parts; ++i) sums[i] += values[first + i] = read<double>(given, first + i);
+    }
+    for (std::size_t first = 0; first < whole; first += parts) {
+      for (std::size_t i = 0; i < parts; ++i) signs[i] |= read<std::uint64_t>(given, first + i);
+    }
+    for (std::size_t i = 0; i < parts; ++i) sum += sums[i], sign |= signs[i];
+    width -= whole, values += whole, given += whole * sizeof(double);
+  }
+  for (std::size_t i = 0; i < width; ++i)
+    sum += values[i] = read<double>(given, i), sign |= read<std::uint64_t>(given, i);
+  return {sum, sign >> 63 != 0};
+}
+
+}  // namespace
 
 // Small tables share blocks of growing size, and every block ends in Cpt::padding.
 void* NetworkBuilder::room_for_table(std::size_t bytes) {
@@ -68,35 +107,37 @@ std::string NetworkBuilder::noisy_row(VariableId variable, std::size_t row) cons
   return "the leak";
 }
 
-void NetworkBuilder::normalise(VariableId variable, double* values, std::size_t rows, Describe describe) {
+void NetworkBuilder::store_rows(VariableId variable, const void* given, double* values, std::size_t rows,
+                                Describe describe) {
   const std::size_t width = data_->state_counts[variable];
   // A row that is already normalised up to rounding stays as it is, so saving and loading changes no bit.
   const double rounding = static_cast<double>(width) * std::numeric_limits<double>::epsilon();
   for (std::size_t row = 0; row < rows; ++row, values += width) {
+    const auto [sum, has_sign] =
+        copy_row(static_cast<const char*>(given) + row * width * sizeof(double), values, width);
+    count_work(width);
+    const double error = std::abs(sum - 1);
+    if (error <= rounding && !has_sign) continue;
     const auto refuse_row = [&](const std::string& fault) {
       refuse(variable, ": " + (this->*describe)(variable, row) + fault);
     };
-    double sum = 0;
-    for (std::size_t state = 0; state < width; ++state) {
+    for (std::size_t state = 0; (has_sign || std::isnan(sum)) && state < width; ++state) {
       if (!(values[state] >= 0))
         refuse_row(values[state] < 0 ? " has the negative entry " + show(values[state]) : " has a NaN entry");
-      sum += values[state] += 0.0;  // Adding zero turns -0.0 into 0.0.
+      values[state] += 0.0;  // Adding zero turns -0.0 into 0.0.
     }
-    count_work(width);
-    const double error = std::abs(sum - 1);
     if (error <= rounding) continue;
     if (error > row_sum_tolerance + rounding) refuse_row(" sums to " + show(sum) + ", not 1");
     for (std::size_t state = 0; state < width; ++state) values[state] /= sum;
   }
 }
 
-void NetworkBuilder::define(VariableId variable, Span<const double> table) {
+void NetworkBuilder::define(VariableId variable, const void* table, std::size_t entries) {
   const StateId width = data_->state_counts[variable];
   const std::size_t rows = count_rows(variable, width);
-  expect_size(variable, table.size(), rows, width, "probabilities");
-  auto* const values = static_cast<double*>(room_for_table(table.size() * sizeof(double)));
-  std::copy(table.begin(), table.end(), values);
-  normalise(variable, values, rows, &NetworkBuilder::table_row);
+  expect_size(variable, entries, rows, width, "probabilities");
+  auto* const values = static_cast<double*>(room_for_table(entries * sizeof(double)));
+  store_rows(variable, table, values, rows, &NetworkBuilder::table_row);
   data_->cpts[variable] = {Cpt::Kind::table, false, width, rows, values, {}};
 }
 
@@ -107,9 +148,9 @@ void NetworkBuilder::define(VariableId variable, const NoisyMax& noisy) {
   expect_size(variable, noisy.effects.size(), rows, width, "probabilities for its causes");
   expect_size(variable, noisy.leak.size(), 1, width, "probabilities for its leak");
   auto* const values = static_cast<double*>(room_for_table((rows + 1) * width * sizeof(double)));
-  std::copy(noisy.leak.begin(), noisy.leak.end(),
-            std::copy(noisy.effects.begin(), noisy.effects.end(), values));
-  normalise(variable, values, rows + 1, &NetworkBuilder::noisy_row);
+  std::vector<double> given = noisy.effects;
+  given.insert(given.end(), noisy.leak.begin(), noisy.leak.end());
+  store_rows(variable, given.data(), values, rows + 1, &NetworkBuilder::noisy_row);
   data_->cpts[variable] = {Cpt::Kind::noisy_max, noisy.strongest_first, width, rows, values, {}};
 }
 

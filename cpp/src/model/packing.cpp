@@ -99,7 +99,8 @@ Network unpack(std::string_view bytes, Job& job) {
     builder.link(variable, parents);
     const auto kind = static_cast<Cpt::Kind>(in.count());
     if (kind == Cpt::Kind::table) {
-      builder.define(variable, in.list(table));
+      const std::size_t entries = in.count();
+      builder.define(variable, in.take(entries * sizeof(double)).data(), entries);
     } else if (Deterministic function; kind == Cpt::Kind::deterministic) {
       in.list(function.outcomes);
       builder.define(variable, function);

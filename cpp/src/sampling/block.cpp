@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "exact/wide.hpp"
-#include "sampling/sampler.hpp"
+#include "support/buffer.hpp"
 
 namespace sepset::sampling {
 
@@ -12,7 +12,7 @@ using kernels::particle_kernels;
 
 Block::Block(std::size_t column_count)
     : columns_(new Column[std::max<std::size_t>(column_count, 1)]), room_(new Room) {
-  prefer_huge_pages(reinterpret_cast<std::uint8_t*>(columns_.get()), column_count * sizeof(Column));
+  prefer_huge_pages(columns_.get(), column_count * sizeof(Column));
   std::fill_n(column(0), column_count * block_size, Code{0});
 }
 

@@ -6,16 +6,11 @@
 
 #include "model/names.hpp"
 #include "sepset/errors.hpp"
+#include "support/buffer.hpp"
 #include "support/machine.hpp"
-
-#if defined(__linux__)
-#include <sys/mman.h>
-#endif
 
 namespace sepset::sampling {
 namespace {
-
-constexpr std::size_t huge_page = std::size_t{2} << 20;
 
 double positive(const char* name, std::optional<double> setting, double unset) {
   if (setting && !(*setting > 0 && std::isfinite(*setting)))
@@ -24,14 +19,6 @@ double positive(const char* name, std::optional<double> setting, double unset) {
 }
 
 }  // namespace
-
-void prefer_huge_pages([[maybe_unused]] std::uint8_t* bytes, [[maybe_unused]] std::size_t size) {
-#if defined(MADV_HUGEPAGE)
-  const std::size_t skipped = -reinterpret_cast<std::uintptr_t>(bytes) % huge_page;
-  if (size >= skipped + huge_page)
-    madvise(bytes + skipped, (size - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
-#endif
-}
 
 StoppingRule::StoppingRule(const Sampler& sampler)
     : samples(sampler.samples.value_or(sampler.seconds || sampler.tolerance
@@ -56,14 +43,13 @@ Samples blank_samples(Span<const StateId> state_counts, std::size_t count, bool 
   const std::size_t row_bytes = state_counts.size() << samples.wide;
   const double bytes =
       static_cast<double>(count) * static_cast<double>(row_bytes + weighted * sizeof(double));
-  if (bytes > 16.0 * huge_page && bytes > static_cast<double>(available_memory())) {
+  if (!fits_in_memory(bytes)) {
     throw TooExpensive(std::to_string(count) + " samples would take " + show(bytes / 1e9) +
                        " GB, more than this process may use; draw them in parts, or use `query`, whose "
                        "memory does not grow with the samples");
   }
-  samples.codes.reset(new std::uint8_t[count * row_bytes]);
-  prefer_huge_pages(samples.codes.get(), count * row_bytes);
-  if (weighted) samples.log_weights.resize(count);
+  samples.codes = allocate<std::uint8_t>(count * row_bytes);
+  if (weighted) reserve_large(samples.log_weights, count), samples.log_weights.resize(count);
   return samples;
 }
 

@@ -31,7 +31,4 @@ struct StoppingRule {
 /// Throws TooExpensive if they cannot fit in memory.
 Samples blank_samples(Span<const StateId> state_counts, std::size_t count, bool weighted = false);
 
-/// Call it on fresh memory: touching small pages for the first time costs more than drawing what fills them.
-void prefer_huge_pages(std::uint8_t* bytes, std::size_t size);
-
 }  // namespace sepset::sampling

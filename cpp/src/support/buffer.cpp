@@ -23,6 +23,8 @@ void prefer_huge_pages([[maybe_unused]] void* start, [[maybe_unused]] std::size_
 
 std::shared_ptr<void> allocate_bytes(std::size_t bytes) {
   const std::size_t alignment = bytes >= 2 * huge_page ? huge_page : cache_line;
+  // The rest of a last huge page is cheaper to clear than its part in use is to fault in small pages.
+  if (bytes >= 16 * huge_page) bytes += huge_page - bytes % huge_page;
   std::size_t room = bytes + alignment;
   const std::shared_ptr<void> block(std::malloc(room), std::free);
   void* start = block.get();

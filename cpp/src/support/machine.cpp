@@ -118,10 +118,12 @@ std::uint64_t fresh_bits() {
 
 void flush_to_disk(const std::filesystem::path& file) {
 #if defined(_WIN32)
-  const int handle = _wopen(file.c_str(), _O_WRONLY), failure = handle < 0 || _commit(handle) != 0 ? errno : 0;
+  const int handle = _wopen(file.c_str(), _O_WRONLY),
+            failure = handle < 0 || _commit(handle) != 0 ? errno : 0;
   if (handle >= 0) _close(handle);
 #else
-  const int handle = open(file.c_str(), O_WRONLY | O_CLOEXEC), failure = handle < 0 || fsync(handle) != 0 ? errno : 0;
+  const int handle = open(file.c_str(), O_WRONLY | O_CLOEXEC),
+            failure = handle < 0 || fsync(handle) != 0 ? errno : 0;
   if (handle >= 0) close(handle);
 #endif
   if (failure) throw std::system_error(failure, std::generic_category(), "cannot write " + file.string());
