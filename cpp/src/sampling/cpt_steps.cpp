@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "exact/wide.hpp"
+#include "support/buffer.hpp"
 
 namespace sepset::sampling {
 
@@ -20,7 +21,7 @@ struct PreparedNetwork {
   explicit PreparedNetwork(const Network& network) : order(network.size()), bits(network.size()) {
     std::iota(order.begin(), order.end(), 0);
     order = ancestors_first(network, order);
-    draw_tables.reserve(network.size()), first_tables.reserve(network.size());
+    reserve_large(draw_tables, network.size()), first_tables.reserve(network.size());
     for (VariableId variable = 0; variable < network.size(); ++variable) {
       const Cpt& cpt = network.cpt(variable);
       first_tables.push_back(draw_tables.size());

@@ -233,7 +233,7 @@ class DynamicNetwork(BaseNetwork[dynamic_network.DynamicNetwork]):
         raw = dynamic.sample(
             self._core, steps, 1 if sequences is None else sequences, seed, threads, progress
         )
-        return Trajectories(self._first._all_labels, raw, steps, sequences)
+        return Trajectories(self._first, raw, steps, sequences)
 
     @cached_property
     def _first(self) -> Network:

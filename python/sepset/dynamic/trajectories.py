@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ..results import Labels
 from ..sampling.samples import Samples
 from .results import unused_name
 
 if TYPE_CHECKING:
     from .._core.sampling import RawSamples
+    from ..network import Network
 
 
 class Trajectories(Samples):
@@ -21,8 +21,8 @@ class Trajectories(Samples):
     Where a number of sequences was asked for, frames end in the column "sequence".
     """
 
-    def __init__(self, labels: Labels, raw: RawSamples, steps: int, sequences: int | None) -> None:
-        super().__init__(labels, raw)
+    def __init__(self, variables: Network, raw: RawSamples, steps: int, sequences: int | None) -> None:
+        super().__init__(variables, raw)
         self.steps = steps
         self.sequences = 1 if sequences is None else sequences
         self._numbered = sequences is not None

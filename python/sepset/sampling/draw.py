@@ -38,4 +38,4 @@ def sample(
         )
     else:
         raise method._unsupported("sample")
-    return Samples(network._all_labels, raw)
+    return Samples(network, raw)

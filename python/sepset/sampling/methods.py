@@ -21,8 +21,9 @@ if TYPE_CHECKING:
 def draw(
     network: model.Network, count: int, evidence: model.Evidence, method: RawMethod, control: Control
 ) -> RawSamples:
+    threads, progress, _ = control
     spread = spread_over(control, network, None, evidence, method, count)
-    return sampling.sample(network, count, evidence, method, control.threads, control.progress, spread)
+    return sampling.sample(network, count, evidence, method, threads, progress, spread)
 
 
 class ParticleMethod(Method):

@@ -16,6 +16,7 @@ from ..results import Diagnostics, Labels, Tabular
 
 if TYPE_CHECKING:
     from .._core.sampling import RawSamples
+    from ..network import Network
 
 WEIGHT_COLUMN = "log_weight"
 
@@ -29,9 +30,18 @@ class Samples(Tabular):
 
     _sheet = "samples_sheet"
 
-    def __init__(self, labels: Labels, raw: RawSamples) -> None:
-        self._labels = labels
+    def __init__(self, network: Network, raw: RawSamples) -> None:
+        self._network = network
         self.codes, self.log_weights, self._figures = raw
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The names travel in place of the network."""
+        return vars(self) | {"_labels": self._labels, "_network": None}
+
+    # Naming every variable takes as long as drawing a thousand samples, and `codes` needs no names.
+    @cached_property
+    def _labels(self) -> Labels:
+        return self._network._all_labels
 
     @cached_property
     def variables(self) -> tuple[str, ...]:
