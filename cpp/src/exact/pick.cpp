@@ -97,7 +97,8 @@ class Run<Number>::Picker {
   static std::uint32_t option_at(double uniform, const Number* totals, Count options) {
     const Number total = totals[options - 1], threshold = total * Number(uniform);
     std::uint32_t chosen = 0;
-    for (std::size_t j = 0; j + 1 < options; ++j) chosen += !(threshold < totals[j]) & (totals[j] < total);
+    for (std::size_t j = 0; j + 1 < options; ++j)
+      chosen += int{!(threshold < totals[j])} & int{totals[j] < total};
     return chosen;
   }
 
