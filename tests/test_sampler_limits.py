@@ -70,6 +70,22 @@ def test_a_missed_cause_is_noticed_beside_any_network(method, side):
     assert truth < 2.5 * post["cause"].stderr[1]
 
 
+COIN = ss.Node("coin", BINARY, [0.5, 0.5])
+
+
+def test_chance_among_many_cells_is_no_missed_mode():
+    dice = [ss.Node(name, range(500), np.full(500, 1 / 500)) for name in "ab"]
+    method = ss.Importance(ss.Network([COIN]), samples=15_000_000, seed=0)
+    assert ss.Network([COIN, *dice]).joint(["a", "b"], method=method).diagnostics.converged is None
+
+
+def test_no_second_opinion_squares_the_states_of_a_noisy_max():
+    spread = np.full(65_536, 2**-16)
+    net = ss.Network([COIN, ss.NoisyMax("level", range(len(spread)), {("coin", "yes"): spread})])
+    post = net.query(method=ss.Importance(ss.Network([COIN]), samples=20_000, seed=0))
+    assert abs(post["level"][0] - 0.5) < 5 * post["level"].stderr[0]
+
+
 def test_a_proposal_that_neglects_a_state_is_noticed_without_evidence():
     fair, bent = (ss.Network([ss.Node("coin", BINARY, [1 - p, p])]) for p in (0.5, 1e-12))
     assert fair.query(method=ss.Importance(bent, seed=0))["coin"].stderr[1] > 0.25

@@ -20,6 +20,7 @@ constexpr std::size_t exact_memory = 4 << 20;
 constexpr double variable_seconds = 10e-6, table_seconds = 5e-9, clique_seconds = 1e-9;
 // In standard errors: how far an estimate may be off by chance, and the half-width of a 95% interval.
 constexpr double chance = 5, interval = 1.96;
+constexpr double rare = 0.01;
 
 // How far loops may lift the beliefs of propagation, and its ln P(e).
 constexpr double loopy_factor = 10, loopy_nats = 0.5, rounding = 1e-9;
@@ -44,6 +45,10 @@ void allow_for(const Answer& opinion, Answer& answer) {
   Diagnostics& diagnostics = answer.diagnostics;
   const double factor = opinion.exact ? 1 : loopy_factor, nats = opinion.exact ? rounding : loopy_nats;
   const auto share_missed = [&](double p, double error, double other) {
+    // A rare cell that by chance has few samples has a small error too, so scale that to the opinion's share.
+    if (p < other && other < rare)
+      error =
+          std::max(error, std::sqrt(other * std::min(p > 0 ? error * error / p : 1, 1 / *diagnostics.ess)));
     return other > factor * (p + chance * error) + rounding ? (other - p) / (1 - p) : 0;
   };
   double missed = 0;
@@ -75,11 +80,11 @@ bool is_exact_within(double seconds, const exact::Question& question, Job& job) 
   const Network& network = question.network;
   for (VariableId variable = 0; variable < network.size(); ++variable) {
     const Cpt& cpt = network.cpt(variable);
-    // The engine has a small table for each cause of a noisy-MAX.
-    const double tables =
-        cpt.kind == Cpt::Kind::noisy_max ? static_cast<double>(network.parents(variable).size()) : 1;
-    if (question.pattern.parts[variable])
-      seconds -= variable_seconds * tables + table_seconds * static_cast<double>(cpt.rows) * cpt.state_count;
+    // The engine makes a table for each cause of a noisy-MAX, with two axes of the node's own states.
+    const bool noisy = cpt.kind == Cpt::Kind::noisy_max;
+    const double tables = noisy ? static_cast<double>(network.parents(variable).size()) : 1;
+    const double entries = static_cast<double>(cpt.rows) * cpt.state_count * (noisy ? cpt.state_count : 1);
+    if (question.pattern.parts[variable]) seconds -= variable_seconds * tables + table_seconds * entries;
   }
   return seconds > 0 &&
          clique_seconds * exact::simplify_question(question, job).shape.elimination.size < seconds;
