@@ -123,10 +123,16 @@ def test_sample_draws_a_long_table_in_independent_parts(sepset, monkeypatch, met
     monkeypatch.setattr("sepset.cli.sample._CELLS_PER_PART", 16 * 999)
     words = f"sample asia -n 4500 --seed 4 -e xray=yes -m {method}"
     drawn = [row["smoke"] == "yes" for row in rows(sepset(words).out)]
-    assert len({tuple(drawn[first : first + 500]) for first in range(0, 4500, 1000)}) == 5
+    assert len({tuple(drawn[first : first + 500]) for first in range(0, 4500, 900)}) == 5
     expected = ss.example("asia").query("smoke", {"xray": "yes"})["smoke"]["yes"]
     assert len(drawn) == 4500 and abs(sum(drawn) / 4500 - expected) < 5 * 0.5 / 4500**0.5
     assert sepset(words).out == sepset(words).out
+
+
+def test_sample_has_no_last_part_too_small_for_any_weight(sepset, monkeypatch):
+    monkeypatch.setattr("sepset.cli.sample._CELLS_PER_PART", 16 * 999)
+    for seed in range(3):
+        assert len(rows(sepset(f"sample asia -n 1001 --seed {seed} -e either=yes -m lw").out)) == 1001
 
 
 def test_sample_draws_what_python_draws(sepset):

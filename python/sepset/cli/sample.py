@@ -64,8 +64,11 @@ def _tables(
     draw: Callable[..., Any], total: int, most: int, seed: int | None, progress: Progress | None
 ) -> Iterator[Any]:
     """`total` draws, `most` at a time. The first part has the seed itself, and the others derive theirs."""
-    for first in range(0, total or 1, most):
-        count = min(most, total - first)
+    # The parts are even, because a sampler refuses a handful of draws that all have no weight.
+    parts = (total - 1) // most + 1 or 1
+    for part in range(parts):
+        first = total * part // parts
+        count = total * (part + 1) // parts - first
 
         def report(fraction: float, first: int = first, count: int = count) -> None:
             if progress:
