@@ -178,7 +178,8 @@ for seed, states in enumerate([3, 5, 7, 14]):
     net = RandomModel(seed, size=5, most_states=states, zeros=0.05).net
     evidence = {"v4": str(net.sample(1, seed=0)["v4"][0])}
     for method in (None, ss.Rejection(), ss.Importance(memory=1)):
-        digest.update(net.sample(50_000, evidence, method=method, seed=1).codes.tobytes())
+        for count in 70, 50_000:
+            digest.update(net.sample(count, evidence, method=method, seed=1).codes.tobytes())
     weighting = ss.LikelihoodWeighting(seed=1)
     digest.update(net.sample(50_000, evidence, method=weighting).log_weights.tobytes())
     digest.update(repr(net.query(None, evidence, method=weighting).to_dict()).encode())

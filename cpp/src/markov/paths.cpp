@@ -8,15 +8,26 @@
 namespace sepset::markov {
 namespace {
 
-// A row's alias table costs as much as some fifty searches of it, so a path's first steps do without.
+// An alias table costs far more than a search of its row, so a path's first steps do without.
 constexpr std::size_t searched_steps = 32;
+// A search passes over this many states at a time.
+constexpr std::size_t stride = 32;
+
+// Indexed [row][whole stride]: the probability of its states.
+std::vector<double> stride_sums(const double* distributions, std::size_t rows, std::size_t size) {
+  std::vector<double> sums;
+  sums.reserve(rows * (size / stride));
+  for (std::size_t row = 0; row < rows; ++row) {
+    for (std::size_t first = 0; first + stride <= size; first += stride)
+      sums.push_back(sum_of(distributions + row * size + first, stride));
+  }
+  return sums;
+}
 
 // The state at `point` on the cumulative distribution, or the last possible one if rounding leaves it short.
-StateId search(const double* distribution, std::size_t size, double point) {
-  constexpr std::size_t stride = 32;
+StateId search(const double* distribution, const double* sums, std::size_t size, double point) {
   std::size_t state = 0;
-  for (double sum; state + stride <= size && (sum = sum_of(distribution + state, stride)) <= point;)
-    point -= sum, state += stride;
+  for (; state + stride <= size && *sums <= point; state += stride) point -= *sums++;
   while (state + 1 < size && (point -= distribution[state]) >= 0) ++state;
   while (state == size || distribution[state] == 0) --state;
   return static_cast<StateId>(state);
@@ -24,7 +35,10 @@ StateId search(const double* distribution, std::size_t size, double point) {
 
 }  // namespace
 
-Paths::Paths(const Network& step) : transition_(step.cpt(1).values), slots_(step.state_count(1)) {}
+Paths::Paths(const Network& step)
+    : transition_(step.cpt(1).values),
+      slots_(step.state_count(1)),
+      sums_(stride_sums(transition_, slots_.size(), slots_.size())) {}
 
 Paths::~Paths() {
   for (const auto& row : slots_) delete[] row.load();
@@ -40,8 +54,13 @@ const std::uint32_t* Paths::slots_of(std::size_t state, sampling::AliasRow& alia
 
 void Paths::draw(const double* start, std::vector<StateId>& path, sampling::Random& random, Job& job) {
   const std::size_t size = slots_.size(), searched = std::min(path.size(), searched_steps);
-  for (std::size_t step = 0; step < searched; ++step)
-    path[step] = search(step == 0 ? start : transition_ + path[step - 1] * size, size, random.uniform());
+  if (path.empty()) return;
+  path[0] = search(start, stride_sums(start, 1, size).data(), size, random.uniform());
+  for (std::size_t step = 1; step < searched; ++step) {
+    const std::size_t from = path[step - 1];
+    path[step] =
+        search(transition_ + from * size, sums_.data() + from * (size / stride), size, random.uniform());
+  }
   if (searched < path.size()) extend(path, searched, random, job);
 }
 

@@ -29,6 +29,8 @@ class Paths {
   const double* transition_;
   // Indexed [state]; null until a path reaches it.
   std::vector<std::atomic<const std::uint32_t*>> slots_;
+  // Indexed [state][run of next states]: their probability.
+  std::vector<double> sums_;
 };
 
 }  // namespace sepset::markov
