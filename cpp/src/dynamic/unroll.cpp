@@ -56,10 +56,7 @@ Network DynamicNetwork::unroll(std::size_t steps, const Control& control) const 
         parent_ids.push_back(id_of(origin(step, parent)));
       const VariableId id = id_of({variable, 0});
       builder.link(id, parent_ids);
-      const auto& distribution = pattern[variable].distribution;
-      if (const auto* table = std::get_if<Table>(&distribution)) builder.define(id, table->probabilities);
-      if (const auto* function = std::get_if<Deterministic>(&distribution)) builder.define(id, *function);
-      if (const auto* noisy = std::get_if<NoisyMax>(&distribution)) builder.define(id, *noisy);
+      std::visit([&](const auto& own) { builder.define(id, own); }, pattern[variable].distribution);
     }
     job.set_progress(static_cast<double>(step) / static_cast<double>(steps));
   }

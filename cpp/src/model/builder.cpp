@@ -67,9 +67,7 @@ const std::string* NetworkBuilder::try_to_link(VariableId variable, const std::v
 
 const std::string* NetworkBuilder::try_to_define(VariableId variable, const Node& node) {
   if (const std::string* unknown = try_to_link(variable, node.parents)) return unknown;
-  if (const auto* table = std::get_if<Table>(&node.distribution)) define(variable, table->probabilities);
-  if (const auto* function = std::get_if<Deterministic>(&node.distribution)) define(variable, *function);
-  if (const auto* noisy = std::get_if<NoisyMax>(&node.distribution)) define(variable, *noisy);
+  std::visit([&](const auto& own) { define(variable, own); }, node.distribution);
   return nullptr;
 }
 

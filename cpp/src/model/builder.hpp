@@ -36,6 +36,7 @@ class NetworkBuilder {
   void define(VariableId variable, Span<const double> table) { define(variable, table.data(), table.size()); }
   /// The doubles of a table, which need not be aligned.
   void define(VariableId variable, const void* table, std::size_t entries);
+  void define(VariableId variable, const Table& table) { define(variable, table.probabilities); }
   void define(VariableId variable, const Deterministic& function);
   void define(VariableId variable, const NoisyMax& noisy);
 
