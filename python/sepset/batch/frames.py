@@ -84,9 +84,9 @@ def write_frame(columns: dict[str, Any], library: str | None, usual: str | None,
 
 
 def pandas_list(values: Any) -> list[Any]:
-    """An array or index of pandas as a list. Arrow lists its own strings five times as fast."""
+    """A series or index of pandas as a list. Arrow lists its own strings five times as fast."""
     # A MultiIndex has no one array.
-    array = getattr(values, "array", values) if getattr(values, "nlevels", 1) == 1 else values
+    array = values.array if getattr(values, "nlevels", 1) == 1 else values
     is_arrow_text = type(array).__name__ == "ArrowStringArray"
     listed: list[Any] = array.__arrow_array__().to_pylist() if is_arrow_text else values.tolist()
     return listed
@@ -108,26 +108,26 @@ def _from_records(records: list[Any] | tuple[Any, ...]) -> Frame:
 
 
 def _from_pandas(frame: Any, pandas: Any) -> Frame:
-    keys, index = frame.columns, frame.index
-    if not keys.is_unique:
-        raise QueryError(f"the table repeats a column's name: {keys[keys.duplicated()][0]!r}")
-    rows = len(index)
+    labels = frame.columns
+    if not labels.is_unique:
+        raise QueryError(f"the table repeats a column's name: {labels[labels.duplicated()][0]!r}")
+    keys, rows = pandas_list(labels), len(frame)
 
     def cells(position: int) -> Any:
-        # The public ways to a column all build a Series, which costs more than a short column's cells.
-        values = frame._get_column_array(position)
-        if isinstance(values, pandas.Categorical):
-            return values
+        series = frame[keys[position]]
+        dtype = series.dtype
+        if isinstance(dtype, pandas.CategoricalDtype):
+            return series.array
         # Arrow has no type for sets, likelihoods or mixed values, and none for sparse columns.
-        if rows <= _FEW_ROWS or values.dtype == object or isinstance(values.dtype, pandas.SparseDtype):
-            return pandas_list(values)
+        if rows <= _FEW_ROWS or series.dtype == object or isinstance(dtype, pandas.SparseDtype):
+            return pandas_list(series)
         import pyarrow as pa
 
         # Arrow would hold periods and intervals as bare numbers, and refuses complex ones.
-        is_plain = values.dtype.kind in "biuf" or pandas.api.types.is_string_dtype(values.dtype)
-        return pa.array(values, from_pandas=True) if is_plain else values.tolist()
+        is_plain = dtype.kind in "biuf" or pandas.api.types.is_string_dtype(dtype)
+        return pa.array(series) if is_plain else series.tolist()
 
-    return Frame(rows, list(map(_label, pandas_list(keys))), cells, "pandas", index)
+    return Frame(rows, list(map(_label, keys)), cells, "pandas", frame.index)
 
 
 def _from_table(table: Any) -> Frame:
