@@ -209,3 +209,14 @@ def test_a_switch_that_takes_a_wide_network_apart():
         math.log(p) + side.mpe(evidence).log_probability for p, side in zip([0.4, 0.6], alone, strict=True)
     )
     assert net.mpe(evidence).log_probability == pytest.approx(best, abs=1e-8)
+
+
+def test_a_noisy_max_too_wide_to_split_is_refused_and_can_be_sampled():
+    states = np.arange(30_000)
+    cause = ss.Node("cause", ["no", "yes"], [0.75, 0.25])
+    effect = ss.NoisyMax("effect", states, causes={("cause", "yes"): states == 7}, leak=states == 0)
+    net = ss.Network([cause, effect])
+    with pytest.raises(ss.TooExpensive, match="noisy-MAX node with 30000 states"):
+        net.query()
+    method = ss.LikelihoodWeighting(samples=2000, seed=0)
+    assert net.query("cause", {"effect": 7}, method=method)["cause"]["yes"] == pytest.approx(1)

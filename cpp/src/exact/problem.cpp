@@ -4,6 +4,11 @@
 #include <array>
 #include <utility>
 
+#include "model/names.hpp"
+#include "sepset/errors.hpp"
+#include "sepset/network.hpp"
+#include "support/machine.hpp"
+
 namespace sepset::exact {
 namespace {
 
@@ -20,10 +25,18 @@ Factor& add_strided(Problem& problem, Factor::Source source, Span<const Variable
   return factor;
 }
 
+void check_link_size(const Cpt& cpt) {
+  const double entries = static_cast<double>(cpt.rows) * cpt.state_count * cpt.state_count;
+  if (entries <= static_cast<double>(max_table_entries) && fits_in_memory(entries * sizeof(double))) return;
+  throw TooExpensive("a noisy-MAX node with " + std::to_string(cpt.state_count) + " states needs " +
+                     show(entries * sizeof(double)) + " bytes of tables; use LikelihoodWeighting");
+}
+
 // A chain that starts with the leak. Each link is P(strongest after this parent | strongest before it,
 // parent), made of sums of the effect's entries alone: with no subtraction, a rare cause keeps its precision.
 // Parents come by rising id, so the chains of nodes that share parents run side by side and do not tangle.
 void add_noisy_max(Problem& problem, const Cpt& cpt, Span<const VariableId> parents, VariableId child) {
+  check_link_size(cpt);
   const std::size_t width = cpt.state_count;
   std::vector<std::pair<VariableId, std::size_t>> first_rows;
   for (std::size_t i = 0, row = 0; i < parents.size(); row += problem.variables[parents[i++]].state_count) {
