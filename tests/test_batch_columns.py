@@ -54,7 +54,7 @@ def test_polars_columns():
 @pytest.mark.parametrize("kind", [pa.string(), pa.large_string(), "int8", "uint16", "int64"])
 def test_arrow_slices_and_chunks(kind):
     kind = pa.dictionary(kind, pa.string()) if isinstance(kind, str) else kind
-    chunks = [pa.array(CELLS).cast(kind)[3:], pa.array([], kind), pa.array(CELLS[2:]).cast(kind)]
+    chunks = [pa.array(CELLS).cast(kind)[3:], pa.array(CELLS).cast(kind)[:0], pa.array(CELLS[2:]).cast(kind)]
     assert codes(pa.table({"smoke": pa.chunked_array(chunks)})) == {"smoke": CODES[3:] + CODES[2:]}
     assert codes(pa.record_batch({"smoke": chunks[0]})) == {"smoke": CODES[3:]}
 

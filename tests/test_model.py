@@ -129,6 +129,7 @@ def test_a_pickle_keeps_every_kind_of_node(seed):
 @pytest.mark.parametrize("layout", ["json", "packed"])
 def test_kept_pickles(layout):
     """Never write these again: each holds a network, a tracker that has seen x=a, and a posterior."""
+    pytest.importorskip("numpy", minversion="2", reason="NumPy 1 cannot read the arrays that NumPy 2 pickled")
     net, tracker, posterior = pickle.loads((FILES / f"{layout}_layout.pickle").read_bytes())
     assert_same(net, ss.load(FILES / "version1_static.json"))
     assert isinstance(net.node("only flu"), ss.Deterministic) and isinstance(net.node("cough"), ss.NoisyMax)

@@ -50,7 +50,7 @@ def number(text: str) -> int | float:
         try:
             return float(text)
         except ValueError:
-            raise ValueError(f"{text!r} is not a number") from None
+            raise click.BadParameter(f"{text!r} is not a number") from None
 
 
 def _groups(text: str) -> list[list[str]]:
