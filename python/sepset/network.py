@@ -213,11 +213,9 @@ class Network(BaseNetwork[model.Network]):
         progress: Progress | None = None,
     ) -> Samples:
         """Draw n joint states: from the prior, exactly from the posterior, or by the sampler given."""
-        import sepset.sampling  # A relative import would cost a tenth of a small draw.
+        from .sampling import sample
 
-        return sepset.sampling.sample(
-            self, n, evidence, method, seed, make_control(threads, progress, executor)
-        )
+        return sample(self, n, evidence, method, seed, make_control(threads, progress, executor))
 
     def triangulate(
         self,
