@@ -20,15 +20,22 @@ def engine_for(gum, model, evidence, targets=()):
     return engine
 
 
+def with_plain_states(net):
+    return ss.Network(
+        ss.Node(v, [f"s{i}" for i in range(len(net.states(v)))], net.table(v), net.parents(v))
+        for v in net.variables
+    )
+
+
 def first_queries(gum):
     table = harness.Table("Load and first query", "network", "sepset", "pyAgrum", "ratio")
     ratios = []
-    # pyAgrum cannot read the state names of child.
-    for name in harness.chosen([name for name in harness.NETWORKS if name != "child"]):
-        path, (evidence,) = (
-            str(harness.unzipped(name)),
-            harness.fresh_evidence(harness.load(name), "scatter", 1),
-        )
+    for name in harness.chosen(harness.NETWORKS):
+        path = str(harness.unzipped(name))
+        # pyAgrum cannot read the state names of child, so both read a copy with plain ones.
+        if name == "child":
+            with_plain_states(harness.load(name)).save(path := path.replace("child.bif", "plain-child.bif"))
+        (evidence,) = harness.fresh_evidence(ss.load(path), "scatter", 1)
 
         def theirs(path=path, evidence=evidence):
             model = gum.loadBN(path)
