@@ -65,7 +65,7 @@ def comparisons(folder):
     for steps in (10, 100_000) if harness.optional("hmmlearn") else ():
         days = ss.example("umbrella").sample(steps, seed=0).to_pandas()[["umbrella"]]
         days.to_csv(f"{folder}/days.csv", index=False)
-        words = "filter umbrella days.csv --smooth -t rain -o smoothed.csv".split()
+        words = ["filter", "umbrella", "days.csv", "--smooth", "-t", "rain", "-o", "smoothed.csv"]
         yield f"filter, {steps:,} steps", words, ["-c", HMMLEARN]
 
 

@@ -269,3 +269,11 @@ def test_a_query_imports_nothing_heavy():
     modules = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout.split()
     assert "sepset.display" in modules
     assert not {"pyarrow", "narwhals", "rich", "matplotlib", "sepset.sampling"} & set(modules)
+
+
+def test_tables_are_written_and_scored_without_loading_pandas(tmp_path):
+    code = """import sys, sepset.cli
+assert sepset.cli.run("sample asia -o cases.csv".split()) == 0
+assert sepset.cli.run("batch asia cases.csv --keep lung -t lung -o scored.csv".split()) == 0
+assert "pyarrow" in sys.modules and "pandas" not in sys.modules"""
+    subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)

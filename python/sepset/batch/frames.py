@@ -79,7 +79,11 @@ def write_frame(columns: dict[str, Any], library: str | None, usual: str | None,
     library = library or (usual if usual in _LIBRARIES else next(filter(find_spec, _LIBRARIES)))
     if library not in _LIBRARIES:
         raise QueryError(f"library must be one of {', '.join(_LIBRARIES)}, not {library!r}")
-    build = getattr(import_module(library), "table" if library == "pyarrow" else "DataFrame")
+    if library == "pyarrow":
+        from ..arrow import to_table
+
+        return to_table(columns)
+    build = import_module(library).DataFrame
     return build(columns, index=index) if library == "pandas" else build(columns)
 
 

@@ -109,12 +109,10 @@ class Samples(Tabular):
 
     def to_arrow(self) -> Any:
         """An Arrow table with one dictionary column for each variable."""
-        arrow = _library("pyarrow")
-        columns = {
-            name: arrow.DictionaryArray.from_arrays(codes.astype(np.min_scalar_type(-len(states))), states)
-            for name, states, codes in self._columns()
-        }
-        return arrow.table(columns | self._weight_column())
+        from ..arrow import state_array, to_table
+
+        columns = {name: state_array(codes, states) for name, states, codes in self._columns()}
+        return to_table(columns | self._weight_column())
 
     def _columns(self) -> Iterator[tuple[str, list[str], NDArray[Any]]]:
         for (name, states), codes in zip(self._labels.states.items(), self.codes.T, strict=True):

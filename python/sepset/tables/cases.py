@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 
+from ..arrow import state_array
 from ..batch.columns import BadCell, Cases, encode_columns
 from ..batch.frames import KEPT
 from ..batch.header import match_columns
@@ -139,10 +140,7 @@ def _tidy(file: CaseFile, piece: Piece) -> Any:
         variable = variables[number]
         position = file.positions[variable]
         if not pa.types.is_nested(arrays[position].type):  # lists of states stay as they are
-            indices = pa.array(codes, mask=codes < 0).cast(
-                "int8" if len(file.states[variable]) < 128 else "int32"
-            )
-            arrays[position] = pa.DictionaryArray.from_arrays(indices, file.states[variable])
+            arrays[position] = state_array(codes, file.states[variable])
         fields[position] = pa.field(variable, arrays[position].type)
     fields = [field.with_metadata(KEPT) if field.name in file.kept else field for field in fields]
     return pa.RecordBatch.from_arrays(arrays, schema=pa.schema(fields))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 
 import pyarrow as pa
 
+from ..arrow import number_array
 from ..batch.columns import Cases
 from ..batch.posterior import result_names
 from ..batch.query import BatchQuery
@@ -84,7 +85,7 @@ def score_file(
             batch, _, fraction = waiting.popleft()
             impossible += int(result.impossible.sum())
             yield pa.RecordBatch.from_arrays(
-                [*batch.columns, *map(pa.array, result._columns())], schema=schema
+                [*batch.columns, *map(number_array, result._columns())], schema=schema
             )
             report(0)
 

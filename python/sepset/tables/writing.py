@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
+from ..arrow import text_array
 from ..batch.buffers import holds_any, is_text
 from ..cluster import ordered_map
 from ..errors import QueryError
@@ -77,7 +78,7 @@ def _write_parquet(file: BinaryIO, schema: Any, batches: Iterable[Any]) -> int:
 
 def _write_text(file: BinaryIO, schema: Any, batches: Iterable[Any], delimiter: str, threads: int) -> int:
     header = io.StringIO()
-    csv.writer(header, delimiter=delimiter).writerow(_guard(pa.array(schema.names, pa.string())).to_pylist())
+    csv.writer(header, delimiter=delimiter).writerow(_guard(text_array(schema.names)).to_pylist())
     _write_all(file, header.getvalue().removesuffix("\r\n").encode() + b"\n")
     tasks, rows = ((batch, delimiter) for batch in batches), 0
     # Turning numbers into text is the slowest step, so it runs while the next batches are made.
