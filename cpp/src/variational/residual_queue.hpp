@@ -21,7 +21,8 @@ class ResidualQueue {
   bool empty() const { return waiting_ == 0; }
 
   void raise(VariableId variable, double residual) {
-    if (residual <= tolerance_) return;
+    // A NaN comes from a run that has lost range, and will be redone.
+    if (!(residual > tolerance_)) return;
     const int level = std::clamp(-std::ilogb(residual) / 4, 0, levels - 1);
     if (level >= level_of_[variable]) return;
     waiting_ += level_of_[variable] == levels;
