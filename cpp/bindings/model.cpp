@@ -75,20 +75,16 @@ py::list names_of(const Network& network, Span<const VariableId> variables) {
   return names;
 }
 
-// Two dicts by name: each variable's states, and where they start in a flat array. Variables that share a
-// list of states share what `pack_states` makes of it.
-py::tuple labels(const Network& network, const std::vector<VariableId>& variables, py::handle pack_states) {
+// Variables that share a list of states share what `pack` makes of it.
+py::dict states_by_name(const Network& network, const std::vector<VariableId>& variables, py::handle pack) {
   std::unordered_map<const void*, py::object> packed;
-  py::dict states, starts;
-  std::size_t start = 0;
+  py::dict states;
   for (VariableId variable : variables) {
     py::object& list = packed[&network.states(variable)];
-    if (!list) list = pack_states(network.states(variable));
-    const py::str name(network.name(variable));
-    states[name] = list;
-    starts[name] = std::exchange(start, start + network.state_count(variable));
+    if (!list) list = pack(network.states(variable));
+    states[py::str(network.name(variable))] = list;
   }
-  return py::make_tuple(states, starts);
+  return states;
 }
 
 py::array_t<double> table_of(const Network& network, std::string_view name) {
@@ -163,7 +159,7 @@ const Topic topic("model", [](py::module_& module) {
            [](const Network& network, std::string_view name) {
              return names_of(network, network.markov_blanket(network.id(name)));
            })
-      .def("labels", &labels)
+      .def("states_by_name", &states_by_name)
       .def("table_of", &table_of)
       .def(py::pickle(&pickle_network, &unpickle_network));
 

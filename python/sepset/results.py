@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
@@ -49,7 +50,12 @@ class Labels:
     """The variables of a result, their states, and where each one's states start in a flat array."""
 
     def __init__(self, network: Network, variables: Sequence[int]) -> None:
-        self.states, self.starts = network.labels(variables, state_tuple)
+        self.states = network.states_by_name(variables, state_tuple)
+
+    @cached_property
+    def starts(self) -> dict[str, int]:
+        starts = itertools.accumulate(map(len, self.states.values()), initial=0)
+        return dict(zip(self.states, starts, strict=False))
 
     def find(self, variable: Name) -> str:
         name = to_name(variable)
