@@ -1,10 +1,10 @@
 """How far the main kernels are from one core's arithmetic peak and memory bandwidth."""
 
 import os
-
-os.environ["OPENBLAS_NUM_THREADS"] = "1"
-
+import subprocess
+import tempfile
 from functools import partial
+from pathlib import Path
 
 import harness
 import numpy as np
@@ -38,13 +38,21 @@ def dense_calls():
     yield f"stationary of {states:,} states", states**3 / 3, partial(chain.stationary, threads=1)
 
 
+def arithmetic_peak():
+    with tempfile.TemporaryDirectory() as folder:
+        source, program = Path(__file__).with_name("peak.cpp"), Path(folder, "peak")
+        subprocess.run(
+            [os.environ.get("CXX", "c++"), "-O3", "-march=native", source, "-o", program], check=True
+        )
+        return float(subprocess.check_output(program))
+
+
 def main():
-    square = GENERATOR.random((1500, 1500))
-    peak = len(square) ** 3 / harness.median_time(lambda: square @ square)
+    peak = arithmetic_peak()
     source, target = np.ones(1 << 25), np.ones(1 << 25)
     streamed = len(source) / harness.median_time(lambda: np.multiply(source, source, out=target))
     billions = "{:.1f} billion a second".format
-    harness.report("Multiply-adds of a matrix product in NumPy, one core", peak / 1e9, show=billions)
+    harness.report("Multiply-adds in registers, one core", peak / 1e9, show=billions)
     harness.report("Doubles read from and written to main memory, one core", streamed / 1e9, show=billions)
 
     columns = "call".ljust(32), "multiply-adds a ns", "of the peak", "against streaming"
