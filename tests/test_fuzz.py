@@ -107,8 +107,9 @@ def query(*options):
 
 
 def query_findings(path):
-    # An argument cannot hold a zero byte.
-    query(*(f"--evidence={os.fsdecode(line)}" for line in path.read_bytes().replace(b"\0", b"").splitlines()))
+    # An argument cannot hold a zero byte, and the system limits their number.
+    lines = path.read_bytes().replace(b"\0", b"").splitlines()[:50_000]
+    query(*(f"--evidence={os.fsdecode(line)}" for line in lines))
 
 
 def query_file(path):
@@ -153,6 +154,7 @@ def fuzz(name):
             raise
         except ss.SepsetError:
             pass
+        signal.setitimer(signal.ITIMER_PROF, 0)
     print(accepted / (count * LENGTH))
 
 
