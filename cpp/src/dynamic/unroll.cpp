@@ -19,7 +19,7 @@ void check_unrolled_size(const DynamicNetwork& model, std::size_t steps) {
   const auto count = static_cast<double>(steps);
   const double bytes = count * (bytes_per_variable * model.slice_size() + sizeof(double) * entries);
   if (count * model.slice_size() > max_unrolled_variables || count * entries > max_table_entries ||
-      (bytes > always_available && bytes > static_cast<double>(available_memory()))) {
+      !fits_in_memory(bytes)) {
     throw TooExpensive("unrolling " + std::to_string(steps) + " steps would make " +
                        show(count * model.slice_size()) + " variables in about " + show(bytes) +
                        " bytes; filter and smooth need no unrolling");

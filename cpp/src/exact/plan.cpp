@@ -101,7 +101,7 @@ Plan plan(const Network& network, const Targets& targets, const Evidence& eviden
     shape.elimination = graph::measure_order(shape.graph, complete_order(*settings.order, names.size()));
     shaped = {std::move(reduced), std::move(shape)};
     options.search_seconds = 0;
-  } else if (!(shaped = shape_for_pattern(question, job))) {
+  } else if (!(shaped = shape_for_pattern(question, Outlook(question, job), job))) {
     Simplified simplified = simplify_question(question, job);
     const auto groups = group_targets(question, simplified, method.time_limit, job);
     if (!groups.empty()) {

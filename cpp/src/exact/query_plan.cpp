@@ -1,6 +1,5 @@
 #include "exact/query_plan.hpp"
 
-#include "exact/outlook.hpp"
 #include "model/names.hpp"
 #include "sepset/errors.hpp"
 #include "support/fork_safe_mutex.hpp"
@@ -45,8 +44,7 @@ Limits::Limits(const Exact& method, std::size_t number_bytes, std::size_t cases)
   options.cases = cases;
 }
 
-std::optional<Shaped> shape_for_pattern(const Question& question, Job& job) {
-  const Outlook outlook(question, job);
+std::optional<Shaped> shape_for_pattern(const Question& question, const Outlook& outlook, Job& job) {
   if (outlook.favours_simplifying()) return std::nullopt;
   Reduced reduced = reduce(question.network, question.pattern);
   Shape shape(reduced.problem, job);
@@ -71,7 +69,7 @@ SharedPlan plan_query(const Question& question, const Limits& limits, Job& job, 
   PlanOptions options = limits.options;
   options.picks = question.pattern.task == Task::explanation || question.pattern.task == Task::draws;
   const auto plan_pattern = [&]() -> SharedPlan {
-    std::optional<Shaped> shaped = shape_for_pattern(question, job);
+    std::optional<Shaped> shaped = shape_for_pattern(question, outlook, job);
     if (!shaped) return nullptr;
     PlanOptions reusable = options;
     reusable.runs = pattern_runs;

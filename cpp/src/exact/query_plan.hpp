@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "exact/division.hpp"
+#include "exact/outlook.hpp"
 #include "exact/plan_cache.hpp"
 #include "exact/program.hpp"
 #include "exact/question.hpp"
@@ -84,7 +85,7 @@ struct Shaped {
 };
 
 /// The problem of a question's pattern, or nothing if its very evidence is worth simplifying for.
-std::optional<Shaped> shape_for_pattern(const Question& question, Job& job);
+std::optional<Shaped> shape_for_pattern(const Question& question, const Outlook& outlook, Job& job);
 
 /// The question's problem with its evidence built in, and simplified.
 Simplified simplify_question(const Question& question, Job& job);

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "model/names.hpp"
+#include "exact/query_plan.hpp"
 #include "model/targets.hpp"
 #include "sampling/deadline.hpp"
 #include "sampling/exact_draws.hpp"
@@ -30,9 +30,7 @@ constexpr double few_particles = block_size, brief_seconds = 0.05;
 ProposalProgram posterior_program(const Network& network, const Evidence& evidence,
                                   const std::vector<char>& duties, const Exact& limits,
                                   MiniBucketOptions options, bool few, Job& job) {
-  if (!(limits.time_limit > 0))
-    throw QueryError("time_limit must be a positive number, not " + show(limits.time_limit));
-  job.set_time_limit(limits.time_limit);
+  job.set_time_limit(exact::Limits(limits).options.time_limit);
   options.memory = limits.memory;
   options.seconds = std::min(options.seconds, limits.time_limit / 4);
   options.exact = true;

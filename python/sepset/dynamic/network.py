@@ -8,7 +8,7 @@ from typing import Any
 
 from .._core import dynamic, dynamic_network
 from ..base_network import BaseNetwork
-from ..exact import Exact
+from ..exact import DEFAULT_EXACT, Exact
 from ..method import Progress, make_control
 from ..names import Name, Names
 from ..network import Network
@@ -20,8 +20,6 @@ from .results import Beliefs, Path, SequenceResults
 from .slices import build_core, read_nodes
 from .tracker import Tracker
 from .trajectories import Trajectories
-
-DEFAULT_EXACT = Exact()
 
 
 class DynamicNetwork(BaseNetwork[dynamic_network.DynamicNetwork]):
